@@ -1,0 +1,1 @@
+"""Vouchflow runs declarative AI workflows and shows its evidence."""

@@ -1,0 +1,1 @@
+"""What every other part needs: errors, JSON, limits, ids, settings and redaction."""

@@ -1,0 +1,21 @@
+from pydantic import BaseModel, ConfigDict
+from pydantic.alias_generators import to_camel
+
+
+class Model(BaseModel):
+    """A shape that is snake_case in Python and camelCase in JSON."""
+
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        serialize_by_alias=True,
+        validate_by_name=True,
+        # Most processes use few of the models, so building them all would only slow the start.
+        defer_build=True,
+    )
+
+
+class Failure(Model):
+    """Why a call, a step or an execution failed."""
+
+    code: str
+    message: str

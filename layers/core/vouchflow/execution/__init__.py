@@ -1,0 +1,1 @@
+"""The scheduler, and everything that moves an execution from one state to the next."""

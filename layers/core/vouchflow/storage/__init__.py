@@ -1,0 +1,1 @@
+"""Records and repositories, written once over the `Table` and `Blobs` ports."""

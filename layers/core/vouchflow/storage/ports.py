@@ -1,0 +1,121 @@
+"""What a deployment must provide to store things. Both ports raise `UnavailableError` when they cannot."""
+
+import random
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Protocol, TypeAlias
+
+ABSENT = 0
+"""The version of a row that does not exist, or has expired."""
+
+MOST_WRITES = 100
+"""How many writes one call to `Table.write` takes."""
+
+
+def new_version() -> int:
+    """A version for a row being stored. It is random, so a row deleted and stored again gets another."""
+    return random.getrandbits(62) + 1
+
+
+class Key(NamedTuple):
+    partition: str
+    sort: str
+
+
+class Row(NamedTuple):
+    key: Key
+    body: bytes
+    version: int
+
+
+class Put(NamedTuple):
+    """Store a row. With `expect`, only over that version. `expires_at` is in epoch seconds."""
+
+    key: Key
+    body: bytes
+    expect: int | None = None
+    expires_at: int | None = None
+
+
+class Delete(NamedTuple):
+    key: Key
+    expect: int | None = None
+
+
+class Require(NamedTuple):
+    """Change nothing, but fail the write unless this row exists."""
+
+    key: Key
+
+
+class Add(NamedTuple):
+    """Add to named counters. Counters live in partitions of their own, apart from rows."""
+
+    key: Key
+    amounts: Mapping[str, int]
+    expires_at: int | None = None
+
+
+Write: TypeAlias = Put | Delete | Require | Add
+
+
+class WriteConflictError(Exception):
+    """A condition did not hold, or another writer came first. Nothing was written."""
+
+
+class Table(Protocol):
+    """Keyed rows. Every read sees every finished write, and no read sees an expired row."""
+
+    async def get(self, key: Key) -> Row | None: ...
+
+    async def peek(self, key: Key) -> Row | None:
+        """Like `get`, but may see a write that is not durable yet. Base conditional writes on it."""
+        ...
+
+    async def get_many(self, keys: Sequence[Key]) -> dict[Key, Row]: ...
+
+    async def page(
+        self,
+        partition: str,
+        *,
+        limit: int,
+        prefix: str = "",
+        after: str | None = None,
+        descending: bool = False,
+    ) -> list[Row]:
+        """Rows in the order of their sort keys, past `after`. Fewer than `limit` means there are no more."""
+        ...
+
+    async def write(self, writes: Sequence[Write]) -> None:
+        """Durably apply all the writes, each to a different key, or none and raise `WriteConflictError`.
+
+        `Add`s follow only a write that succeeded. They are statistics, which a crash may lose.
+        """
+        ...
+
+    async def add(self, add: Add) -> dict[str, int]:
+        """Add to counters, and give the new totals of those named."""
+        ...
+
+    async def counters(self, partition: str, *, start: str = "") -> dict[str, dict[str, int]]:
+        """Every set of counters whose sort key is `start` or later, by sort key."""
+        ...
+
+
+class Blobs(Protocol):
+    """Large bodies, by a key of safe path segments joined with `/`."""
+
+    async def put(self, key: str, data: bytes) -> None: ...
+
+    async def get(self, key: str) -> bytes | None: ...
+
+    async def delete_folder(self, folder: str) -> None:
+        """Remove every blob whose key starts with `folder/`."""
+        ...
+
+    def upload_url(self, key: str, size: int) -> str | None:
+        """A short-lived URL for a PUT of exactly `size` bytes, or None if uploads go through the API."""
+        ...
+
+    def download_url(self, key: str) -> str | None:
+        """A short-lived URL that serves the blob as JSON, or None if downloads go through the API."""
+        ...

@@ -1,0 +1,50 @@
+"""Typed records in rows, and the compare-and-swap loop that every shared record is changed in."""
+
+import asyncio
+import random
+from collections.abc import Awaitable, Callable
+from typing import Self, TypeVar
+
+from pydantic import ValidationError
+
+from vouchflow.base.errors import UnavailableError
+from vouchflow.base.model import Model
+from vouchflow.storage.ports import ABSENT, Row, WriteConflictError
+
+_T = TypeVar("_T")
+
+_MOST_TRIES = 60
+_FIRST_PAUSE_SECONDS = 0.01
+_LONGEST_PAUSE_SECONDS = 0.5
+
+
+class Record(Model):
+    """A stored shape. Changing one changes the store's format: see `vouchflow.storage.format`."""
+
+    def encode(self) -> bytes:
+        return self.__pydantic_serializer__.to_json(self, exclude_none=True)
+
+    @classmethod
+    def decode(cls, row: Row) -> Self:
+        try:
+            return cls.model_validate_json(row.body)
+        except ValidationError as error:
+            raise UnavailableError(
+                f"The stored record {row.key.partition} {row.key.sort} is damaged.", code="store_corrupt"
+            ) from error
+
+
+def version_of(row: Row | None) -> int:
+    return row.version if row else ABSENT
+
+
+async def retry_on_conflict(attempt: Callable[[], Awaitable[_T]]) -> _T:
+    """Run a read followed by a conditional write again, with jitter, until it wins its race."""
+    for tries in range(_MOST_TRIES):
+        try:
+            return await attempt()
+        except WriteConflictError:
+            await asyncio.sleep(
+                random.uniform(0, min(_FIRST_PAUSE_SECONDS * 2**tries, _LONGEST_PAUSE_SECONDS))
+            )
+    raise UnavailableError("The store is too busy to take this change. Try again.", code="store_busy")

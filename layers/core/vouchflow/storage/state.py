@@ -1,0 +1,67 @@
+"""An execution's live state: one small record, changed only by the scheduler."""
+
+from typing import Literal, TypeAlias
+
+from vouchflow.base.model import Failure
+from vouchflow.storage.records import Record
+
+ExecutionStatus: TypeAlias = Literal[
+    "queued", "running", "waiting", "succeeded", "failed", "cancelled", "interrupted"
+]
+StepStatus: TypeAlias = Literal[
+    "pending", "running", "waiting", "succeeded", "failed", "skipped", "cancelled"
+]
+SkipReason: TypeAlias = Literal["dependency_failed", "condition_false"]
+Trigger: TypeAlias = Literal["api", "schedule", "step_functions"]
+
+ACTIVE: tuple[ExecutionStatus, ...] = ("queued", "running", "waiting")
+UNFINISHED: tuple[StepStatus, ...] = ("pending", "running", "waiting")
+
+
+class Fan(Record):
+    """A `forEach` step's progress. Each lane works on one element at a time, and takes the next when done."""
+
+    total: int
+    lanes: list[int | None]
+    done: int = 0
+    failed: int = 0
+
+
+class ExecutionState(Record):
+    """Times are epoch seconds. Steps are counted by their position in the plan's topological order."""
+
+    id: str
+    owner: str
+    workflow_id: str
+    workflow_version: int
+    workflow_name: str
+    request_id: str
+    trigger: Trigger = "api"
+    resumed_from: str | None = None
+    is_mock: bool = False
+    force_mock: bool = False
+    """Started under `--mock`: whichever process runs it must use the mock alone."""
+    has_webhook: bool = False
+    runner: str | None = None
+    """What runs it: a local process, or the ARN of a state machine execution."""
+
+    status: ExecutionStatus = "queued"
+    revision: int = 0
+    steps: list[StepStatus]
+    running_since: dict[int, float] = {}
+    skip_reasons: dict[int, SkipReason] = {}
+    approvals_expire_at: dict[int, float] = {}
+    fans: dict[int, Fan] = {}
+    error: Failure | None = None
+    cost_usd: float | None = 0.0
+
+    created_at: float
+    started_at: float | None = None
+    finished_at: float | None = None
+    deadline: float | None = None
+    seconds_left: float
+    """What was left of `timeoutMs` when the clock last stopped. It runs only while the status is `running`."""
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status not in ACTIVE
