@@ -71,7 +71,9 @@ class Table(Protocol):
         """Like `get`, but may see a write that is not durable yet. Base conditional writes on it."""
         ...
 
-    async def get_many(self, keys: Sequence[Key]) -> dict[Key, Row]: ...
+    async def get_many(self, keys: Sequence[Key]) -> dict[Key, Row]:
+        """The rows that exist. It first lets writes to them that `peek` may have seen become durable."""
+        ...
 
     async def page(
         self,

@@ -42,6 +42,8 @@ class ExecutionState(Record):
     force_mock: bool = False
     """Started under `--mock`: whichever process runs it must use the mock alone."""
     has_webhook: bool = False
+    allowed_capabilities: list[str] | None = None
+    """What its owner might use when it started, which binds a model's research tools. None is everything."""
     runner: str | None = None
     """What runs it: a local process, or the ARN of a state machine execution."""
 

@@ -1,0 +1,200 @@
+"""`Table` on SQLite.
+
+Writes made in one turn of the event loop share one transaction and one sync. The transaction is opened and
+committed without a pause, so no other process ever waits on this one's loop.
+"""
+
+import asyncio
+import random
+import sqlite3
+import time
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from vouchflow.local import database
+from vouchflow.storage.ports import ABSENT, Add, Delete, Key, Put, Row, Write, WriteConflictError, new_version
+
+_LOCK_WAIT_SECONDS = 30
+_TIDY_EVERY_SECONDS = 60
+
+_LIVE = "(expires_at IS NULL OR expires_at > ?)"
+_GET = f"SELECT body, version FROM rows WHERE partition = ? AND sort = ? AND {_LIVE}"
+_VERSION = f"SELECT version FROM rows WHERE partition = ? AND sort = ? AND {_LIVE}"
+_PAGE = f"SELECT sort, body, version FROM rows WHERE partition = ? AND sort >= ? AND sort < ? AND {_LIVE}"
+_COUNTERS = (
+    f"SELECT sort, name, total FROM counters WHERE partition = ? AND sort >= ? AND sort < ? AND {_LIVE}"
+)
+_PUT = """INSERT INTO rows VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+          SET version = excluded.version, expires_at = excluded.expires_at, body = excluded.body"""
+_DELETE = "DELETE FROM rows WHERE partition = ? AND sort = ?"
+_ADD = "INSERT INTO counters VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET total = total + excluded.total"
+_TOTALS = "SELECT name, total FROM counters WHERE partition = ? AND sort = ?"
+_LAST = "\U0010ffff"
+
+
+class _Batch(NamedTuple):
+    """One call to `write`. Its rows get `version`, and `totals` receives the counters that it added to."""
+
+    writes: Sequence[Write]
+    version: int
+    totals: dict[str, int] | None
+    done: asyncio.Future[None]
+
+
+class SqliteTable:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._connection = database.connect(path)
+        self._queue: list[_Batch] = []
+        self._queued_rows: dict[Key, Row | None] = {}
+        self._locked_out_since: float | None = None
+        self._tidied_at = 0.0
+
+    def close(self) -> None:
+        self._connection.close()
+
+    async def get(self, key: Key) -> Row | None:
+        found = await self._select(_GET, (*key, time.time()))
+        return Row(key, *found[0]) if found else None
+
+    async def peek(self, key: Key) -> Row | None:
+        return self._queued_rows[key] if key in self._queued_rows else await self.get(key)
+
+    async def get_many(self, keys: Sequence[Key]) -> dict[Key, Row]:
+        if not self._queued_rows.keys().isdisjoint(keys):
+            await self._enqueue(())
+        return {key: row for key in keys if (row := await self.get(key))}
+
+    async def page(
+        self,
+        partition: str,
+        *,
+        limit: int,
+        prefix: str = "",
+        after: str | None = None,
+        descending: bool = False,
+    ) -> list[Row]:
+        first, end = prefix, prefix + _LAST
+        if after is not None:
+            first, end = (first, min(end, after)) if descending else (max(first, after + "\x01"), end)
+        query = f"{_PAGE} ORDER BY sort {'DESC' if descending else 'ASC'} LIMIT ?"
+        found = await self._select(query, (partition, first, end, time.time(), limit))
+        return [Row(Key(partition, sort), body, version) for sort, body, version in found]
+
+    async def write(self, writes: Sequence[Write]) -> None:
+        await self._enqueue(writes)
+
+    async def add(self, add: Add) -> dict[str, int]:
+        totals: dict[str, int] = {}
+        await self._enqueue([add], totals)
+        return totals
+
+    async def counters(self, partition: str, *, start: str = "") -> dict[str, dict[str, int]]:
+        found: dict[str, dict[str, int]] = {}
+        for sort, name, total in await self._select(_COUNTERS, (partition, start, _LAST, time.time())):
+            found.setdefault(sort, {})[name] = total
+        return found
+
+    async def _select(self, query: str, parameters: Sequence[object]) -> list[Any]:
+        waited = 0.0
+        while True:
+            try:
+                return self._connection.execute(query, parameters).fetchall()
+            except sqlite3.Error as error:
+                # A reader is only locked out while another process recovers or removes the log.
+                if not database.is_busy(error) or waited > _LOCK_WAIT_SECONDS:
+                    raise database.explain(error, self._path) from error
+            await asyncio.sleep(0.01)
+            waited += 0.01
+
+    def _enqueue(self, writes: Sequence[Write], totals: dict[str, int] | None = None) -> asyncio.Future[None]:
+        loop = asyncio.get_running_loop()
+        batch = _Batch(writes, new_version(), totals, loop.create_future())
+        if not self._queue:
+            loop.call_soon(self._flush)
+        self._queue.append(batch)
+        for write in writes:
+            if isinstance(write, Put):
+                self._queued_rows[write.key] = Row(write.key, write.body, batch.version)
+            elif isinstance(write, Delete):
+                self._queued_rows[write.key] = None
+        return batch.done
+
+    def _flush(self) -> None:
+        outcomes: Sequence[Exception | None]
+        try:
+            with self._connection:
+                self._connection.execute("BEGIN IMMEDIATE")
+                outcomes = self._apply(self._queue)
+        except sqlite3.Error as error:
+            if database.is_busy(error) and self._may_wait_for_lock():
+                asyncio.get_running_loop().call_later(random.uniform(0, 0.002), self._flush)
+                return
+            outcomes = [database.explain(error, self._path) for _ in self._queue]
+        except Exception as error:
+            # Raised in a callback, it would leave every writer waiting for ever.
+            outcomes = [error] * len(self._queue)
+        for batch, outcome in zip(self._queue, outcomes, strict=True):
+            if not batch.done.cancelled():
+                batch.done.set_exception(outcome) if outcome else batch.done.set_result(None)
+        self._queue, self._queued_rows, self._locked_out_since = [], {}, None
+
+    def _may_wait_for_lock(self) -> bool:
+        self._locked_out_since = self._locked_out_since or time.monotonic()
+        return time.monotonic() - self._locked_out_since < _LOCK_WAIT_SECONDS
+
+    def _apply(self, batches: Sequence[_Batch]) -> list[WriteConflictError | None]:
+        """Apply each batch whose conditions hold. A row that several of them change is stored once."""
+        now = time.time()
+        changes: dict[Key, tuple[Put | Delete, int]] = {}
+        amounts: Counter[tuple[str, str, str, int | None]] = Counter()
+        outcomes: list[WriteConflictError | None] = []
+        for writes, version, totals, _ in batches:
+            if not all(self._holds(write, changes, now) for write in writes):
+                outcomes.append(WriteConflictError())
+                continue
+            outcomes.append(None)
+            for write in writes:
+                if isinstance(write, Put):
+                    changes[write.key] = write, version
+                elif isinstance(write, Delete):
+                    changes[write.key] = write, ABSENT
+                elif isinstance(write, Add):
+                    for name, amount in write.amounts.items():
+                        amounts[*write.key, name, write.expires_at] += amount
+                    if totals is not None:
+                        stored = dict(self._connection.execute(_TOTALS, write.key))
+                        for name in write.amounts:
+                            totals[name] = stored.get(name, 0) + amounts[*write.key, name, write.expires_at]
+        self._store(changes, amounts)
+        self._tidy(now)
+        return outcomes
+
+    def _holds(self, write: Write, changes: dict[Key, tuple[Put | Delete, int]], now: float) -> bool:
+        if isinstance(write, Add) or (isinstance(write, Put | Delete) and write.expect is None):
+            return True
+        if write.key in changes:
+            version = changes[write.key][1]
+        else:
+            (version,) = self._connection.execute(_VERSION, (*write.key, now)).fetchone() or (ABSENT,)
+        return version == write.expect if isinstance(write, Put | Delete) else version != ABSENT
+
+    def _store(
+        self, changes: dict[Key, tuple[Put | Delete, int]], amounts: Counter[tuple[str, str, str, int | None]]
+    ) -> None:
+        execute = self._connection.execute
+        for key, (change, version) in changes.items():
+            if isinstance(change, Put):
+                execute(_PUT, (*key, version, change.expires_at, change.body))
+            else:
+                execute(_DELETE, key)
+        for counter, amount in amounts.items():
+            execute(_ADD, (*counter, amount))
+
+    def _tidy(self, now: float) -> None:
+        if now - self._tidied_at > _TIDY_EVERY_SECONDS:
+            self._tidied_at = now
+            self._connection.execute("DELETE FROM rows WHERE expires_at <= ?", (now,))
+            self._connection.execute("DELETE FROM counters WHERE expires_at <= ?", (now,))

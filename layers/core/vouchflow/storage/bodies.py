@@ -1,0 +1,45 @@
+"""JSON values of any size. This is the one place that decides what goes to `Blobs`."""
+
+import hashlib
+
+from vouchflow.base import jsondata
+from vouchflow.base.errors import UnavailableError
+from vouchflow.base.jsondata import Json
+from vouchflow.base.limits import KIB
+from vouchflow.storage.ports import Blobs
+from vouchflow.storage.records import Record
+
+# A record holds a few bodies, and DynamoDB bills each try at writing it by the kilobyte.
+_INLINE_BYTES = 16 * KIB
+
+
+class Body(Record):
+    """A value's JSON text, or the key of the blob that holds it."""
+
+    size: int
+    text: str | None = None
+    blob: str | None = None
+
+
+class Bodies:
+    def __init__(self, blobs: Blobs) -> None:
+        self._blobs = blobs
+
+    async def store(self, folder: str, data: bytes) -> Body:
+        """Keep encoded JSON. A large value goes under `folder`, which is deleted with its owner."""
+        if len(data) <= _INLINE_BYTES:
+            return Body(size=len(data), text=data.decode())
+        key = f"{folder}/{hashlib.sha256(data).hexdigest()}"
+        await self._blobs.put(key, data)
+        return Body(size=len(data), blob=key)
+
+    async def load(self, body: Body | None) -> Json:
+        if body is None:
+            return None
+        data = await self._blobs.get(body.blob) if body.blob else body.text
+        if data is None:
+            raise UnavailableError(f"The stored value {body.blob} is missing.", code="store_corrupt")
+        return jsondata.decode(data)
+
+    def url(self, body: Body) -> str | None:
+        return self._blobs.download_url(body.blob) if body.blob else None
