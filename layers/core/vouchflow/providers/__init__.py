@@ -1,0 +1,1 @@
+"""Calls providers for the engine: routing, retries, cost and guards, and the built-in providers."""

@@ -1,0 +1,1 @@
+"""The providers that ship with Vouchflow, written on the public SDK."""

@@ -1,0 +1,102 @@
+"""Everything needed to write, load and test a provider. docs/provider-sdk.md is the guide."""
+
+from vouchflow.sdk.capabilities import CAPABILITIES, Capability
+from vouchflow.sdk.definition import PROVIDER_API_VERSION, ProviderDefinition, Setting, define_provider
+from vouchflow.sdk.errors import ErrorCode, ProviderError, parse_retry_after
+from vouchflow.sdk.extraction import Decoded, RequiredSchema, required_schema
+from vouchflow.sdk.json_text import parse_json_object
+from vouchflow.sdk.llm import (
+    Answer,
+    Attachment,
+    DecideInput,
+    DecideOutput,
+    Effort,
+    ExtractInput,
+    ExtractOutput,
+    GenerateInput,
+    GenerateOutput,
+    Question,
+    ToolCall,
+)
+from vouchflow.sdk.provider import Call, Provider, Setup
+from vouchflow.sdk.requests import (
+    Document,
+    ExtractRequest,
+    GenerateRequest,
+    Round,
+    Tool,
+    ToolRequest,
+    ToolResult,
+    ToolTurn,
+    tool_result_text,
+)
+from vouchflow.sdk.retrieval import (
+    EmbedInput,
+    EmbedOutput,
+    PageInput,
+    PageOutput,
+    RankedDocument,
+    RepoInput,
+    RepoOutput,
+    RerankInput,
+    RerankOutput,
+    SearchInput,
+    SearchOutput,
+    SearchResult,
+)
+from vouchflow.sdk.schemas import map_schema
+from vouchflow.sdk.usage import Price, Usage
+
+__all__ = [
+    "CAPABILITIES",
+    "PROVIDER_API_VERSION",
+    "Answer",
+    "Attachment",
+    "Call",
+    "Capability",
+    "DecideInput",
+    "DecideOutput",
+    "Decoded",
+    "Document",
+    "Effort",
+    "EmbedInput",
+    "EmbedOutput",
+    "ErrorCode",
+    "ExtractInput",
+    "ExtractOutput",
+    "ExtractRequest",
+    "GenerateInput",
+    "GenerateOutput",
+    "GenerateRequest",
+    "PageInput",
+    "PageOutput",
+    "Price",
+    "Provider",
+    "ProviderDefinition",
+    "ProviderError",
+    "Question",
+    "RankedDocument",
+    "RepoInput",
+    "RepoOutput",
+    "RequiredSchema",
+    "RerankInput",
+    "RerankOutput",
+    "Round",
+    "SearchInput",
+    "SearchOutput",
+    "SearchResult",
+    "Setting",
+    "Setup",
+    "Tool",
+    "ToolCall",
+    "ToolRequest",
+    "ToolResult",
+    "ToolTurn",
+    "Usage",
+    "define_provider",
+    "map_schema",
+    "parse_json_object",
+    "parse_retry_after",
+    "required_schema",
+    "tool_result_text",
+]
