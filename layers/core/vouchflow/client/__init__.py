@@ -1,0 +1,1 @@
+"""The Python API: one interface, over a local home or a deployment."""
