@@ -12,3 +12,7 @@ class Problem(Model):
     message: str
     line: int | None = None
     column: int | None = None
+
+
+MOST_PROBLEMS = 200
+"""Checking stops here, which bounds both its time and its reply."""
