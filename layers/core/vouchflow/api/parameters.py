@@ -1,0 +1,66 @@
+"""What routes ask for in their signatures."""
+
+from typing import Annotated, Self, TypeAlias
+
+from fastapi import Depends, Path
+from pydantic import ConfigDict, Field, model_validator
+from starlette.requests import Request
+
+from vouchflow.base.model import Model
+from vouchflow.service.access import Caller
+from vouchflow.service.assembly import Service
+from vouchflow.service.paging import PageRequest
+
+
+async def current_service(request: Request) -> Service:
+    if not hasattr(request.state, "service"):
+        request.state.service = await request.app.state.get_service()
+    service: Service = request.state.service
+    return service
+
+
+async def _current_caller(request: Request) -> Caller:
+    caller: Caller = request.state.caller
+    return caller
+
+
+UseCases: TypeAlias = Annotated[Service, Depends(current_service)]
+SignedIn: TypeAlias = Annotated[Caller, Depends(_current_caller)]
+Id: TypeAlias = Annotated[str, Path(alias="id")]
+Version: TypeAlias = Annotated[int, Field(ge=1, le=999_999_999)]
+
+
+class RequestBody(Model):
+    """Nothing is converted or ignored: `"no"` is not a boolean, and a misspelt key is an error."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, validate_by_name=False)
+
+
+class QueryString(Model):
+    """A misspelt filter is an error, because ignoring it would give a wrong answer that looks right."""
+
+    model_config = ConfigDict(extra="forbid", validate_by_name=False)
+
+
+class Paging(QueryString):
+    limit: int = Field(default=50, ge=1, le=100, description="The most records to give.")
+    cursor: str | None = Field(default=None, description="The previous page's `meta.page.nextCursor`.")
+    offset: int = Field(default=0, ge=0, le=10_000, description="Records to skip, in place of a cursor.")
+
+    @model_validator(mode="after")
+    def _check_one_start(self) -> Self:
+        if self.cursor and self.offset:
+            raise ValueError("Give `cursor` or `offset`, not both")
+        return self
+
+    @property
+    def page(self) -> PageRequest:
+        return PageRequest(limit=self.limit, cursor=self.cursor or None, offset=self.offset)
+
+
+class Reference(Model):
+    id: str
+
+
+class Deleted(Reference):
+    deleted: bool = True

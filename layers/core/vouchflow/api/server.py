@@ -1,0 +1,68 @@
+"""The local server."""
+
+import socket
+from collections.abc import Callable
+from types import FrameType
+
+import uvicorn
+
+from vouchflow.api.app import create_app
+from vouchflow.base.errors import ConfigurationError
+from vouchflow.service.assembly import Service
+
+_HOST = "127.0.0.1"
+# Enough for any request but a long poll, whose client asks again.
+_SHUTDOWN_SECONDS = 1
+
+
+async def serve(service: Service, port: int, on_ready: Callable[[str], None]) -> None:
+    """Serve until SIGINT or SIGTERM. `on_ready` gets the server's URL; port 0 takes any free one."""
+
+    async def get_service() -> Service:
+        return service
+
+    config = uvicorn.Config(
+        create_app(get_service, service.settings),
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        log_level="critical",
+        # Its access log would hold upload tickets, and a forwarded address would let a client pick
+        # the address that its failed sign-ins count against.
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        # Longer than clients keep an idle connection, so that none is closed just as it is reused.
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+    )
+    with _listen(port) as listener:
+        url = f"http://{_HOST}:{listener.getsockname()[1]}"
+        await _Server(config, lambda: on_ready(url)).serve([listener])
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((_HOST, port))
+    except OSError as error:
+        reason = error.strerror.partition(" (")[0] if error.strerror else error
+        raise ConfigurationError(
+            f"Cannot listen on port {port}: {reason}. Choose another with --port."
+        ) from None
+    # Connections inherit this. Without it a reply's body waits 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, on_ready: Callable[[], None]) -> None:
+        super().__init__(config)
+        self._on_ready = on_ready
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        self._on_ready()
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        # uvicorn would raise the signal again once it has stopped, before the store could be closed.
+        self.should_exit = True
