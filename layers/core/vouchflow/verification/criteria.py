@@ -1,0 +1,324 @@
+"""What a workflow can ask of a value. To add a criterion, write its class and list it in `Criterion`."""
+
+from abc import abstractmethod
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias, get_args
+
+from pydantic import AfterValidator, ConfigDict, Field, NonNegativeInt, field_validator, model_validator
+
+from vouchflow.base import limits
+from vouchflow.base.errors import InvalidError
+from vouchflow.base.jsondata import Json, JsonObject
+from vouchflow.base.model import Model
+from vouchflow.verification.paths import ABSENT, parse_path
+from vouchflow.verification.report import MentionKind
+from vouchflow.verification.values import JsonType, counted, identity, json_type, preview
+
+MOST_CRITERIA = 100
+
+
+def _check_path(text: str) -> str:
+    try:
+        parse_path(text)
+    except InvalidError as error:
+        raise ValueError(error.message) from None
+    return text
+
+
+_PathText: TypeAlias = Annotated[str, Field(max_length=1000), AfterValidator(_check_path)]
+_Number: TypeAlias = Annotated[float, Field(allow_inf_nan=False)]
+
+
+class _Written(Model):
+    """A shape that a person writes, where a misspelt key must not quietly turn a check off."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, validate_by_name=False, frozen=True)
+
+
+class BaseCriterion(_Written):
+    accepts: ClassVar[tuple[JsonType, ...]] = get_args(JsonType)
+    """The types of value that it can judge. Any other fails, with or without `not`."""
+
+    type: str
+    path: _PathText = Field(description="The value to check. With `[*]`, every element must pass.")
+    negated: bool = Field(default=False, alias="not", description="Pass where the check would fail.")
+
+    @property
+    def source_steps(self) -> tuple[str, ...]:
+        return ()
+
+    @property
+    def source_paths(self) -> tuple[str, ...]:
+        return ()
+
+
+class ValueCriterion(BaseCriterion):
+    """A criterion that needs nothing but the value."""
+
+    @abstractmethod
+    def holds(self, value: Json) -> bool: ...
+
+    @abstractmethod
+    def demand(self) -> str:
+        """What it asks, worded to follow "must" and "must not"."""
+
+    def describe(self, value: Json) -> str:
+        """What was found, worded to follow "it"."""
+        return f"is {preview(value)}"
+
+
+class Required(ValueCriterion):
+    """The value is present and not null."""
+
+    type: Literal["required"]
+
+    def holds(self, value: Json) -> bool:
+        return value is not None and value is not ABSENT
+
+    def demand(self) -> str:
+        return "be present"
+
+
+class _ItemCount(ValueCriterion):
+    accepts = ("array",)
+
+    def describe(self, value: Json) -> str:
+        return f"has {counted(len(value), 'item')}"
+
+
+class MinItems(_ItemCount):
+    """The list has at least `min` items."""
+
+    type: Literal["min_items"]
+    min: NonNegativeInt
+
+    def holds(self, value: Json) -> bool:
+        return len(value) >= self.min
+
+    def demand(self) -> str:
+        return f"have at least {counted(self.min, 'item')}"
+
+
+class MaxItems(_ItemCount):
+    """The list has at most `max` items."""
+
+    type: Literal["max_items"]
+    max: NonNegativeInt
+
+    def holds(self, value: Json) -> bool:
+        return len(value) <= self.max
+
+    def demand(self) -> str:
+        return f"have at most {counted(self.max, 'item')}"
+
+
+class _Bounded(ValueCriterion):
+    min: _Number | None = None
+    max: _Number | None = None
+
+    @field_validator("min", "max", mode="wrap")
+    @classmethod
+    def _keep_whole_numbers_exact(cls, bound: Any, validate: Any) -> Any:
+        validate(bound)
+        return bound
+
+    @model_validator(mode="after")
+    def _check_bounds(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError(f"{self.type} needs min, max or both.")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError(f"min ({self.min}) is greater than max ({self.max}), so nothing could pass.")
+        return self
+
+    def _includes(self, number: float) -> bool:
+        return (self.min is None or self.min <= number) and (self.max is None or number <= self.max)
+
+    def _bounds(self) -> str:
+        if self.min is None:
+            return f"at most {self.max}"
+        return f"at least {self.min}" if self.max is None else f"between {self.min} and {self.max}"
+
+
+class StringLength(_Bounded):
+    """The string's length, in characters, is within the bounds."""
+
+    accepts = ("string",)
+
+    type: Literal["string_length"]
+    min: NonNegativeInt | None = None
+    max: NonNegativeInt | None = None
+
+    def holds(self, value: Json) -> bool:
+        return self._includes(len(value))
+
+    def demand(self) -> str:
+        return f"be {self._bounds()} characters long"
+
+    def describe(self, value: Json) -> str:
+        return f"has {counted(len(value), 'character')}"
+
+
+class NumberRange(_Bounded):
+    """The number is within the bounds, inclusive."""
+
+    accepts = ("number",)
+
+    type: Literal["number_range"]
+
+    def holds(self, value: Json) -> bool:
+        return self._includes(value)
+
+    def demand(self) -> str:
+        return f"be {self._bounds()}"
+
+
+class Containment(ValueCriterion):
+    accepts = ("string", "array")
+
+    value: Any = Field(description="A substring of a string, or an element of a list.")
+    ignore_case: bool = False
+
+    def holds(self, value: Json) -> bool:
+        wanted = self._folded(self.value)
+        if isinstance(value, str):
+            return wanted in self._folded(value)
+        return identity(wanted) in (identity(self._folded(element)) for element in value)
+
+    def demand(self) -> str:
+        return f"contain {preview(self.value)}{' in any letter case' if self.ignore_case else ''}"
+
+    def _folded(self, value: Json) -> Json:
+        return value.casefold() if self.ignore_case and isinstance(value, str) else value
+
+
+class Contains(Containment):
+    """The string has `value` in it, or the list has it as an element."""
+
+    type: Literal["contains"]
+
+
+class NotContains(Containment):
+    """The string does not have `value` in it, or the list does not have it as an element."""
+
+    type: Literal["not_contains"]
+
+
+class Equals(ValueCriterion):
+    """The value equals `value` as JSON: 1 equals 1.0, but not true."""
+
+    type: Literal["equals"]
+    value: Any
+
+    def holds(self, value: Json) -> bool:
+        return json_type(value) == json_type(self.value) and identity(value) == identity(self.value)
+
+    def demand(self) -> str:
+        return f"equal {preview(self.value)}"
+
+
+_StepIds: TypeAlias = Annotated[str | list[str], Field(description="A dependency's id, or a list of them.")]
+
+
+class TraceCriterion(BaseCriterion):
+    """A criterion that traces what a value mentions to a source."""
+
+    accepts = ("string", "array", "object")
+    kind: ClassVar[MentionKind]
+
+    source_step: _StepIds | None = None
+
+    @field_validator("source_step", mode="before")
+    @classmethod
+    def _check_step_ids(cls, given: Any) -> Any:
+        ids = given if isinstance(given, list) else [given]
+        if not ids or not all(isinstance(step_id, str) and step_id for step_id in ids):
+            raise ValueError("sourceStep must be a step's id, or a list of at least one.")
+        return given
+
+    @property
+    def source_steps(self) -> tuple[str, ...]:
+        named = [self.source_step] if isinstance(self.source_step, str) else self.source_step
+        return tuple(dict.fromkeys(named or ()))
+
+
+class UrlsInStep(TraceCriterion):
+    """At least `minCitations` URLs are cited, and the source steps retrieved every one."""
+
+    kind = "citation"
+
+    type: Literal["urls_in_step"]
+    source_step: _StepIds
+    min_citations: NonNegativeInt = 1
+
+
+class _TextTrace(TraceCriterion):
+    source: _PathText | None = Field(default=None, description="A path that starts at `input` or `item`.")
+
+    @field_validator("source")
+    @classmethod
+    def _check_source(cls, source: str | None) -> str | None:
+        if source is not None and parse_path(source)[:1] not in (("input",), ("item",)):
+            raise ValueError("source must start at input or item. For a step's output, use sourceStep.")
+        return source
+
+    @model_validator(mode="after")
+    def _check_one_source(self) -> Self:
+        if (self.source is None) == (self.source_step is None):
+            raise ValueError(f"{self.type} needs either sourceStep or source, and not both.")
+        return self
+
+    @property
+    def source_paths(self) -> tuple[str, ...]:
+        return () if self.source is None else (self.source,)
+
+
+class QuotesInStep(_TextTrace):
+    """Every quotation of four or more words is in the source."""
+
+    kind = "quotation"
+
+    type: Literal["quotes_in_step"]
+
+
+class NumbersInStep(_TextTrace):
+    """Every figure is in the source, by value."""
+
+    accepts = ("string", "number", "array", "object")
+    kind = "figure"
+
+    type: Literal["numbers_in_step"]
+
+
+Criterion: TypeAlias = Annotated[
+    Required
+    | MinItems
+    | MaxItems
+    | StringLength
+    | Contains
+    | NotContains
+    | Equals
+    | NumberRange
+    | UrlsInStep
+    | QuotesInStep
+    | NumbersInStep,
+    Field(discriminator="type"),
+]
+
+
+class VerificationSpec(_Written):
+    """How a step's output is checked."""
+
+    # `schema` itself is a method of pydantic's models.
+    schema_: JsonObject | None = Field(default=None, alias="schema", description="A JSON Schema for it.")
+    criteria: list[Criterion] = Field(default=[], max_length=MOST_CRITERIA)
+    required: bool = Field(default=True, description="Whether a failed verification fails the step.")
+    repair: int = Field(
+        default=0, ge=0, le=limits.REPAIRS, description="How often a model may be asked to mend its answer."
+    )
+
+    @property
+    def source_steps(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(step for criterion in self.criteria for step in criterion.source_steps))
+
+    @property
+    def source_paths(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(path for criterion in self.criteria for path in criterion.source_paths))

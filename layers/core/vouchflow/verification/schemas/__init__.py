@@ -1,0 +1,1 @@
+"""What makes jsonschema safe for untrusted schemas. Use it through `verification.schema`."""
