@@ -10,7 +10,7 @@ from vouchflow.base import limits
 from vouchflow.base.jsondata import Json, JsonObject
 from vouchflow.base.model import Model
 from vouchflow.sdk.capabilities import CAPABILITIES
-from vouchflow.verification.criteria import Criterion, VerificationSpec
+from vouchflow.verification.criteria import MOST_CRITERIA, Criterion, VerificationSpec
 
 APPROVAL = "human.approve"
 STEP_ID = r"^[A-Za-z][A-Za-z0-9_-]*$"
@@ -46,9 +46,11 @@ class StepDefinition(_Written):
     )
     verification: VerificationSpec | None = Field(None, description="Checks of the step's output.")
     when: list[Criterion] = Field(
-        [], description="Criteria whose paths start at input or steps. Unless all hold, the step is skipped."
+        [],
+        max_length=MOST_CRITERIA,
+        description="Criteria whose paths start at input or steps. Unless all hold, the step is skipped.",
     )
-    for_each: str | None = Field(
+    for_each: str | list[Json] | None = Field(
         None, description="A template that gives a list. The step runs once per element, as {{item}}."
     )
     item_parallelism: int = Field(4, ge=1, le=limits.PARALLELISM, description="Elements running at once.")

@@ -27,16 +27,16 @@ def stages(graph: Graph) -> list[list[str]]:
     return [[step for step in graph if depths.get(step) == depth] for depth in range(count)]
 
 
-def ancestors(graph: Graph, step: str) -> dict[str, str]:
-    """Each direct or indirect dependency, with the step that depends on it along a shortest way there."""
-    found: dict[str, str] = {}
-    queue = [step]
+def ancestors(graph: Graph, dependencies: Sequence[str]) -> dict[str, list[str]]:
+    """These steps and all that they depend on, each with a shortest way there."""
+    ways = {step: [step] for step in dependencies}
+    queue = list(ways)
     for dependent in queue:
-        for dependency in graph[dependent]:
-            if dependency not in found:
-                found[dependency] = dependent
-                queue.append(dependency)
-    return found
+        for step in graph[dependent]:
+            if step not in ways:
+                ways[step] = [*ways[dependent], step]
+                queue.append(step)
+    return ways
 
 
 def loops(graph: Graph) -> list[list[str]]:
@@ -44,10 +44,7 @@ def loops(graph: Graph) -> list[list[str]]:
     found: list[list[str]] = []
     settled = set(topological_order(graph))
     for step in graph:
-        if step not in settled and step in (dependents := ancestors(graph, step)):
-            backwards = [step, dependents[step]]
-            while backwards[-1] != step:
-                backwards.append(dependents[backwards[-1]])
-            found.append(backwards[::-1])
-            settled.update(backwards)
+        if step not in settled and (way := ancestors(graph, graph[step]).get(step)):
+            found.append([step, *way])
+            settled.update(way)
     return found

@@ -40,7 +40,7 @@ def read_json(text: str, builder: TreeBuilder) -> None:
 
 def _explain(error: json.JSONDecodeError) -> str:
     before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
-    if re.match(r"\s*[\]}]", rest) and before.endswith(",") or re.match(r",\s*[\]}]", rest):
+    if (re.match(r"\s*[\]}]", rest) and before.endswith(",")) or re.match(r",\s*[\]}]", rest):
         return "Remove the comma before the closing bracket."
     if rest.startswith("{{") or (rest.startswith("{") and before.endswith("{")):
         return 'A template is text, so put it in quotes: "{{...}}".'

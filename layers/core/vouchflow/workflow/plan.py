@@ -9,6 +9,7 @@ from vouchflow.base.errors import InvalidError
 from vouchflow.base.jsondata import Json, JsonObject
 from vouchflow.verification.paths import parse_path
 from vouchflow.workflow.definition import APPROVAL, Definition, StepDefinition
+from vouchflow.workflow.drafts import defaults_of
 from vouchflow.workflow.graph import topological_order
 from vouchflow.workflow.problems import Problem
 from vouchflow.workflow.templates import Template, steps_read
@@ -46,6 +47,7 @@ class Plan:
         positions = {step_id: position for position, step_id in enumerate(order)}
         self.steps = tuple(_plan_step(written[step_id], positions) for step_id in order)
         self.by_id = {step.id: step for step in self.steps}
+        self._defaults = defaults_of(self.definition.input_schema)
         output = self.definition.output
         self.output = Template(_default_output(self.definition.steps) if output is None else output)
 
@@ -65,20 +67,11 @@ class Plan:
         return filled
 
     @cached_property
-    def _defaults(self) -> JsonObject:
-        properties = (self.definition.input_schema or {}).get("properties", {})
-        return {
-            name: schema["default"]
-            for name, schema in properties.items()
-            if isinstance(schema, dict) and "default" in schema
-        }
-
-    @cached_property
     def _input_schema(self) -> "Schema":
         # Only the process that starts an execution needs it, and it is slow to import.
         from vouchflow.verification.schema import compile_schema
 
-        return compile_schema(self.definition.input_schema)
+        return compile_schema(self.definition.input_schema, already_validated=True)
 
 
 def _plan_step(step: StepDefinition, positions: dict[str, int]) -> PlannedStep:

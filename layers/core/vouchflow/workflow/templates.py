@@ -9,7 +9,7 @@ from typing import TypeAlias
 from vouchflow.base import jsondata, limits
 from vouchflow.base.errors import InvalidError
 from vouchflow.base.jsondata import Json, JsonObject
-from vouchflow.verification.paths import ABSENT, Path, format_path, resolve
+from vouchflow.verification.paths import ABSENT, WILDCARD, Path, format_path, resolve
 from vouchflow.workflow.expressions import Constant, Expression, Reference, split
 from vouchflow.workflow.wording import shorten
 
@@ -37,13 +37,13 @@ class _Rendering:
 
     def _evaluate(self, expression: Expression) -> Json:
         for option in expression.options:
-            value = option.value if isinstance(option, Constant) else resolve(option.path, self._scope)
+            value = option.value if isinstance(option, Constant) else _read(option.path, self._scope)
             if value is not ABSENT and value is not None:
                 break
         if value is ABSENT:
             assert isinstance(option, Reference)
             raise InvalidError(
-                f"{shorten(expression.text, 200)} has no value: {_why_absent(option.path, self._scope)}. "
+                f"{shorten(expression.text)} has no value: {_why_absent(option.path, self._scope)}. "
                 "If that is expected, give it a fallback with ??.",
                 code="template_error",
             )
@@ -104,6 +104,14 @@ def steps_read(paths: Iterable[Path]) -> frozenset[str]:
     return frozenset(str(path[1]) for path in paths if path[0] == "steps" and len(path) > 1)
 
 
+def _read(path: Path, scope: JsonObject) -> Json:
+    value = resolve(path, scope)
+    if path[-1] is WILDCARD and value is not ABSENT:
+        # As `items[*].url` leaves out the failed elements of a forEach, so does `items[*]`.
+        return [element for element in value if element is not None]
+    return value
+
+
 def _fixed(value: Json) -> _Render:
     if not isinstance(value, dict | list):
         return lambda _: value
@@ -116,4 +124,4 @@ def _why_absent(path: Path, scope: JsonObject) -> str:
     length = next(length for length in range(1, len(path) + 1) if resolve(path[:length], scope) is ABSENT)
     if path[0] == "steps" and length == 3 and (status := resolve((*path[:2], "status"), scope)) is not ABSENT:
         return f"step {path[1]} has no output (its status is {status})"
-    return f"{shorten(format_path(path[:length]), 200)} is absent"
+    return f"{shorten(format_path(path[:length]))} is absent"

@@ -2,28 +2,27 @@
 
 import difflib
 import heapq
-import json
 import re
 from collections.abc import Collection, Iterable
 from itertools import islice
 
 from vouchflow.base.jsondata import Json
+from vouchflow.verification.values import clip, preview
 
 _SEPARATORS = re.compile(r"[\s_-]")
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _LONGEST_NAME = 64
 _MOST_NAMES = 1000
 _MOST_LISTED = 12
 
 
-def shorten(text: str, length: int = 80) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
+def shorten(text: str) -> str:
+    """A user's text on one short line, with no control character left to act on a terminal."""
+    return _CONTROLS.sub(" ", clip(text))
 
 
 def quote(value: Json) -> str:
-    """A user's value, short, and with no control character left to act on a terminal."""
-    if isinstance(value, str):
-        value = shorten(value, 60)
-    return shorten(json.dumps(value, ensure_ascii=False))
+    return shorten(preview(value, 80))
 
 
 def describe(value: Json) -> str:
@@ -43,8 +42,8 @@ def nearest(name: str, known: Collection[str]) -> str | None:
     """The known name that was most likely meant."""
     if len(name) > _LONGEST_NAME:
         return None
-    wanted = _fold(name)
-    by_spelling = {_fold(each): each for each in islice(known, _MOST_NAMES) if len(each) <= _LONGEST_NAME}
+    wanted = fold(name)
+    by_spelling = {fold(each): each for each in islice(known, _MOST_NAMES) if len(each) <= _LONGEST_NAME}
     # Comparing is slow, so only the few names with the most similar letters are compared.
     letters = set(wanted)
     likely = heapq.nsmallest(
@@ -64,5 +63,5 @@ def suggest(name: str, known: Collection[str]) -> str:
     return f" Choose from {join([*names, 'others'] if len(known) > _MOST_LISTED else names)}."
 
 
-def _fold(name: str) -> str:
+def fold(name: str) -> str:
     return _SEPARATORS.sub("", name).casefold()

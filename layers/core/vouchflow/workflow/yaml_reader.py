@@ -1,6 +1,7 @@
 """Reads YAML as JSON data. libyaml parses it; what its words, tags and aliases mean is decided here."""
 
 import re
+from typing import Any
 
 import yaml
 from yaml.reader import Reader
@@ -135,7 +136,7 @@ def _advise(error: yaml.MarkedYAMLError) -> str:
     return ""
 
 
-def _position(mark: yaml.error.Mark | None) -> Position:
+def _position(mark: Any) -> Position:
     return (mark.line + 1, mark.column + 1) if mark else (1, 1)
 
 

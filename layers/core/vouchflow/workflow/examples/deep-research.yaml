@@ -1,0 +1,1 @@
+../../../../../examples/deep-research.yaml

@@ -1,0 +1,1 @@
+../../../../../examples/invoice-extraction.yaml

@@ -1,0 +1,1 @@
+../../../../../examples/repository-digest.yaml

@@ -1,0 +1,1 @@
+../../../../../examples/ticket-triage.yaml
