@@ -11,7 +11,7 @@ class FakeJina(FakeVendor):
     @property
     def environment(self):
         reader = f"{self.url}/reader"
-        return {"JINA_API_KEY": self.key, "JINA_BASE_URL": self.url, "JINA_READER_BASE_URL": reader}
+        return {"JINA_API_KEY": self.key, "JINA_BASE_URL": self.url, "JINA_READER_URL": reader}
 
     @property
     def routes(self):

@@ -8,7 +8,7 @@ from tests.fakes.vendor import vector
 
 class FakeOpenAI(FakeChatVendor):
     type = "openai"
-    model = "gpt-5-mini"
+    model = "gpt-5.4"
 
     @property
     def environment(self):
