@@ -1,0 +1,13 @@
+"""Runs a step. It is deployed once for each capability."""
+
+import os
+from typing import Any
+
+from vouchflow.aws import steps
+from vouchflow.aws.function import Function
+
+function = Function(os.environ)
+
+
+def handle(event: Any, context: Any) -> Any:
+    return function.run(steps.run, event, context)
