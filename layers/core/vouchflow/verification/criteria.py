@@ -9,7 +9,7 @@ from vouchflow.base import limits
 from vouchflow.base.errors import InvalidError
 from vouchflow.base.jsondata import Json, JsonObject
 from vouchflow.base.model import Model
-from vouchflow.verification.paths import ABSENT, parse_path
+from vouchflow.verification.paths import ABSENT, WILDCARD, Path, parse_path
 from vouchflow.verification.report import MentionKind
 from vouchflow.verification.values import JsonType, counted, identity, json_type, preview
 
@@ -42,6 +42,10 @@ class BaseCriterion(_Written):
     path: _PathText = Field(description="The value to check. With `[*]`, every element must pass.")
     negated: bool = Field(default=False, alias="not", description="Pass where the check would fail.")
 
+    def can_judge(self, place: Path, value: Json) -> bool:
+        """False for an absent value, one of the wrong type, and a `[*]` that met an empty list."""
+        return value is not ABSENT and WILDCARD not in place and json_type(value) in self.accepts
+
     @property
     def source_steps(self) -> tuple[str, ...]:
         return ()
@@ -53,6 +57,11 @@ class BaseCriterion(_Written):
 
 class ValueCriterion(BaseCriterion):
     """A criterion that needs nothing but the value."""
+
+    @property
+    def forbids(self) -> bool:
+        """Whether the value must fail `holds`."""
+        return self.negated
 
     @abstractmethod
     def holds(self, value: Json) -> bool: ...
@@ -70,6 +79,9 @@ class Required(ValueCriterion):
     """The value is present and not null."""
 
     type: Literal["required"]
+
+    def can_judge(self, place: Path, value: Json) -> bool:
+        return value is ABSENT or WILDCARD not in place
 
     def holds(self, value: Json) -> bool:
         return value is not None and value is not ABSENT
@@ -171,11 +183,14 @@ class NumberRange(_Bounded):
         return f"be {self._bounds()}"
 
 
-class Containment(ValueCriterion):
+class _Containment(ValueCriterion):
     accepts = ("string", "array")
 
     value: Any = Field(description="A substring of a string, or an element of a list.")
     ignore_case: bool = False
+
+    def can_judge(self, place: Path, value: Json) -> bool:
+        return super().can_judge(place, value) and (isinstance(value, list) or isinstance(self.value, str))
 
     def holds(self, value: Json) -> bool:
         wanted = self._folded(self.value)
@@ -186,20 +201,27 @@ class Containment(ValueCriterion):
     def demand(self) -> str:
         return f"contain {preview(self.value)}{' in any letter case' if self.ignore_case else ''}"
 
+    def describe(self, value: Json) -> str:
+        return "does" if self.forbids else "does not"
+
     def _folded(self, value: Json) -> Json:
         return value.casefold() if self.ignore_case and isinstance(value, str) else value
 
 
-class Contains(Containment):
+class Contains(_Containment):
     """The string has `value` in it, or the list has it as an element."""
 
     type: Literal["contains"]
 
 
-class NotContains(Containment):
+class NotContains(_Containment):
     """The string does not have `value` in it, or the list does not have it as an element."""
 
     type: Literal["not_contains"]
+
+    @property
+    def forbids(self) -> bool:
+        return not self.negated
 
 
 class Equals(ValueCriterion):
@@ -221,7 +243,7 @@ _StepIds: TypeAlias = Annotated[str | list[str], Field(description="A dependency
 class TraceCriterion(BaseCriterion):
     """A criterion that traces what a value mentions to a source."""
 
-    accepts = ("string", "array", "object")
+    accepts: ClassVar[tuple[JsonType, ...]] = ("string", "array", "object")
     kind: ClassVar[MentionKind]
 
     source_step: _StepIds | None = None

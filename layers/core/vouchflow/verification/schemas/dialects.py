@@ -39,7 +39,7 @@ class Dialect(NamedTuple):
     def resolver(self, schema: Json) -> Any:
         """Resolves references within the schema. Its registry holds nothing else and fetches nothing."""
         # The library's own search for subschemas trips over a `dependencies` that mixes lists and schemas.
-        specification: Specification[Any] = Specification(
+        specification: Specification[Any] = Specification(  # type: ignore[call-arg]
             name=self.specification.name,
             id_of=self.specification.id_of,
             subresources_of=lambda contents: (member for _, member in self.subschemas(contents)),

@@ -1,0 +1,1 @@
+"""Finds the citations, quotations and figures in a value, and looks for each in the sources."""
