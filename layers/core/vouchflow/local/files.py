@@ -10,7 +10,7 @@ def write_durably(path: Path, data: bytes) -> None:
         folder.mkdir(mode=0o700, exist_ok=True)
     descriptor, scratch = tempfile.mkstemp(dir=path.parent, prefix=".partial-")
     try:
-        with open(descriptor, "wb") as file:
+        with os.fdopen(descriptor, "wb") as file:
             file.write(data)
             file.flush()
             os.fsync(descriptor)

@@ -1,6 +1,6 @@
 """What the service gives back: the API's `data`, and the results of the Python client."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Generic, Literal, TypeVar
 
 from vouchflow.base.jsondata import Json, JsonObject
@@ -171,6 +171,13 @@ class Execution(ExecutionSummary):
     steps: list[Step]
 
 
+class Download(Model):
+    """One input or output: its value, or where it is too large for a reply, a short-lived URL that serves it."""
+
+    value: Json = None
+    url: str | None = None
+
+
 class Round(Model):
     """An answer that failed its checks, after which the model was asked again."""
 
@@ -302,3 +309,7 @@ class Metrics(Model):
     users: list[Spender]
     cost_usd: float
     hours: list[Hour]
+
+
+def moment(epoch_seconds: float) -> datetime:
+    return datetime.fromtimestamp(epoch_seconds, UTC)

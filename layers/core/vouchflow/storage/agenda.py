@@ -1,8 +1,9 @@
 """Work that must be done at or after a time. It is stored with the change that calls for it, so no crash loses it."""
 
+import math
 from collections.abc import AsyncIterator
 
-from vouchflow.storage.ports import Delete, Key, Put, Row, Table
+from vouchflow.storage.ports import Delete, Key, Put, Row, Table, WriteConflictError
 from vouchflow.storage.scans import rows_of
 
 
@@ -20,10 +21,26 @@ class Agenda:
     async def due(self, now: float) -> AsyncIterator[tuple[str, Row]]:
         """Each subject that is due, with its row, earliest first."""
         async for row in rows_of(self._table, self._partition):
-            due_at, _, subject = row.key.sort.partition(":")
-            if float(due_at) > now:
+            if _due_at(row) > now:
                 return
-            yield subject, row
+            yield row.key.sort.partition(":")[2], row
+
+    async def claim(self, subject: str, row: Row, until: float, body: bytes | None = None) -> bool:
+        """Take due work by putting it off: whoever dies while doing it leaves it due again at `until`."""
+        try:
+            await self._table.write(
+                [Delete(row.key, expect=row.version), self.add(subject, until, body or row.body)]
+            )
+        except WriteConflictError:
+            return False
+        return True
+
+    async def has_due(self, now: float) -> bool:
+        return any(_due_at(row) <= now for row in await self._table.page(self._partition, limit=1))
 
     def _key(self, subject: str, due_at: float) -> Key:
-        return Key(self._partition, f"{due_at:016.3f}:{subject}")
+        return Key(self._partition, f"{math.ceil(due_at * 1000):016}:{subject}")
+
+
+def _due_at(row: Row) -> float:
+    return int(row.key.sort.partition(":")[0]) / 1000

@@ -9,6 +9,8 @@ from vouchflow.storage.ports import Key, Put
 from vouchflow.storage.records import Record
 
 PARTITION = "audit"
+SYSTEM = "system"
+"""The actor of what nobody asked for, such as an approval expiring."""
 
 
 class AuditRecord(Record):

@@ -1,7 +1,9 @@
 """Typed records in rows, and the compare-and-swap loop that every shared record is changed in."""
 
 import asyncio
+import logging
 import random
+import time
 from collections.abc import Awaitable, Callable
 from typing import Self, TypeVar
 
@@ -12,6 +14,7 @@ from vouchflow.base.model import Model
 from vouchflow.storage.ports import ABSENT, Row, WriteConflictError
 
 _T = TypeVar("_T")
+_log = logging.getLogger(__name__)
 
 _MOST_TRIES = 60
 _FIRST_PAUSE_SECONDS = 0.01
@@ -48,3 +51,23 @@ async def retry_on_conflict(attempt: Callable[[], Awaitable[_T]]) -> _T:
                 random.uniform(0, min(_FIRST_PAUSE_SECONDS * 2**tries, _LONGEST_PAUSE_SECONDS))
             )
     raise UnavailableError("The store is too busy to take this change. Try again.", code="store_busy")
+
+
+async def outlast_outage(
+    attempt: Callable[[], Awaitable[_T]],
+    until: float,
+    on_trouble: Callable[[UnavailableError], None] | None = None,
+) -> _T:
+    """Repeat a write that must not be lost while the store is unavailable, until a time in epoch seconds."""
+    pause = 0.05
+    while True:
+        try:
+            return await attempt()
+        except UnavailableError as error:
+            if time.time() >= until:
+                raise
+            _log.info("The store is unavailable; trying again", extra={"cause": error.message})
+            if on_trouble and pause > 1:
+                on_trouble(error)
+        await asyncio.sleep(pause)
+        pause = min(pause * 2, 5)

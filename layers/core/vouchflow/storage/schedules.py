@@ -1,8 +1,9 @@
 """Schedules, each with its latest ticks."""
 
 from vouchflow.base.model import Failure
+from vouchflow.storage import workflows
 from vouchflow.storage.bodies import Body
-from vouchflow.storage.ports import Key
+from vouchflow.storage.ports import Delete, Key, Write
 from vouchflow.storage.records import Record
 
 
@@ -22,7 +23,6 @@ class ScheduleRecord(Record):
     enabled: bool
     webhook_url: str | None = None
     created_at: float
-    updated_at: float
     ticks: list[TickRecord] = []
     """Newest first."""
     last_execution_id: str | None = None
@@ -32,8 +32,8 @@ def schedule_key(schedule_id: str) -> Key:
     return Key(f"schedule:{schedule_id}", "schedule")
 
 
-def folder(schedule_id: str) -> str:
-    return f"schedules/{schedule_id}"
+def folder(workflow_id: str, schedule_id: str) -> str:
+    return f"{workflows.folder(workflow_id)}/{schedule_id}"
 
 
 def listing(*, owner: str | None = None, workflow_id: str | None = None) -> str:
@@ -45,6 +45,10 @@ def listing(*, owner: str | None = None, workflow_id: str | None = None) -> str:
         if owner
         else "schedules"
     )
+
+
+def deleting(schedule: ScheduleRecord) -> list[Write]:
+    return [Delete(key) for key in (schedule_key(schedule.id), *listed_at(schedule))]
 
 
 def listed_at(schedule: ScheduleRecord) -> list[Key]:

@@ -1,6 +1,6 @@
 """An execution's live state: one small record, changed only by the scheduler."""
 
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 from vouchflow.base.model import Failure
 from vouchflow.storage.records import Record
@@ -55,6 +55,8 @@ class ExecutionState(Record):
     approvals_expire_at: dict[int, float] = {}
     fans: dict[int, Fan] = {}
     error: Failure | None = None
+    was_stopped: bool = False
+    """It was cancelled, interrupted or timed out, so work may still be in flight."""
     cost_usd: float | None = 0.0
 
     created_at: float
@@ -67,3 +69,22 @@ class ExecutionState(Record):
     @property
     def has_ended(self) -> bool:
         return self.status not in ACTIVE
+
+    def may_use(self, capability: str) -> bool:
+        return self.allowed_capabilities is None or capability in self.allowed_capabilities
+
+    def is_overdue(self, now: float) -> bool:
+        return self.deadline is not None and now >= self.deadline
+
+    def next_revision(self) -> Self:
+        """A copy that can be changed without touching this one."""
+        return self.model_copy(
+            update={
+                "revision": self.revision + 1,
+                "steps": self.steps.copy(),
+                "running_since": self.running_since.copy(),
+                "skip_reasons": self.skip_reasons.copy(),
+                "approvals_expire_at": self.approvals_expire_at.copy(),
+                "fans": self.fans.copy(),
+            }
+        )

@@ -36,9 +36,16 @@ class Uploads:
         self._table = table
         self._blobs = blobs
 
+    async def record(self, file_id: str) -> FileRecord | None:
+        row = await self._row(file_id)
+        return FileRecord.decode(row) if row else None
+
+    async def _row(self, file_id: str) -> Row | None:
+        return await self._table.get(file_key(file_id)) if is_id(file_id, "file") else None
+
     async def find(self, file_id: str, owner: str | None = None) -> tuple[FileRecord, Row]:
         """The file's record, if it is `owner`'s or no owner is given."""
-        row = await self._table.get(file_key(file_id)) if is_id(file_id, "file") else None
+        row = await self._row(file_id)
         if row and owner in (None, (file := FileRecord.decode(row)).owner):
             return file, row
         raise NotFoundError(f"There is no uploaded file {file_id[:80]!r}.")

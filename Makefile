@@ -1,0 +1,57 @@
+# Each target sets up what it needs, in .venv and .tools. `make help` lists them.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
+RUNNABLE := .venv/.runnable
+READY := .venv/.ready
+
+export AWS_EC2_METADATA_DISABLED := true
+
+.DEFAULT_GOAL := help
+.PHONY: help demo test test-local test-aws test-model lint format bench soak requirements
+
+help:
+	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 20
+
+demo: $(RUNNABLE) ## Run the example workflow with the mock provider
+	@VOUCHFLOW_HOME=.tools/demo-home $(BIN)/vouchflow run examples/research-brief.yaml --mock
+
+test: test-local test-aws ## Run every test that needs no real model
+
+test-local: $(READY) ## Run the tests that need no emulator
+	$(BIN)/pytest -m "not aws and not model"
+
+test-aws: aws-tools ## Deploy to the AWS emulator, and run the tests against it
+	$(BIN)/pytest -m aws
+
+test-model: $(READY) ## Run against real models in llama.cpp (needs micromamba and 2 GB)
+	PYTHON=$(PYTHON) scripts/model-setup
+	$(BIN)/pytest -m model
+
+lint: $(READY) lint-console lint-aws ## Check style, types, imports, the console and the template
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(READY) format-console ## Format the code
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+requirements: aws-requirements ## Pin the dependencies again, from pyproject.toml
+	$(BIN)/uv pip compile --quiet --no-header --no-annotate --universal --python-version 3.11 \
+		--all-extras --group dev pyproject.toml --output-file requirements/dev.txt
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements/dev.txt uv
+
+$(RUNNABLE): pyproject.toml requirements/dev.txt | $(BIN)/uv
+	$(INSTALL) --compile-bytecode --constraint requirements/dev.txt --editable .
+	@touch $@
+
+$(READY): $(RUNNABLE)
+	$(INSTALL) --compile-bytecode --requirement requirements/dev.txt
+	@touch $@
+
+include make/*.mk

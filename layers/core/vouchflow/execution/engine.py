@@ -1,0 +1,187 @@
+"""Stores what the scheduler decides, by compare-and-swap, and then acts on it."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Literal
+
+from vouchflow.base.errors import UnavailableError
+from vouchflow.base.model import Failure
+from vouchflow.execution import bookkeeping, events
+from vouchflow.execution.plans import Plans
+from vouchflow.execution.ports import Dispatcher, Turn
+from vouchflow.execution.results import Result, storing
+from vouchflow.execution.scheduler import advance, outstanding_turns
+from vouchflow.execution.watchers import Watchers
+from vouchflow.storage import audit, executions
+from vouchflow.storage.bodies import Body
+from vouchflow.storage.executions import LOAD_KEY, Load, Request
+from vouchflow.storage.ports import ABSENT, Put, Write
+from vouchflow.storage.records import retry_on_conflict
+from vouchflow.storage.state import ExecutionState
+from vouchflow.storage.store import Store
+from vouchflow.workflow.plan import Plan
+
+_log = logging.getLogger(__name__)
+
+_RUNNER_ENDINGS = {
+    "stopped": events.Stopped("cancelled", Failure(code="cancelled", message="Its runner was stopped.")),
+    "lost": events.Stopped(
+        "interrupted",
+        Failure(code="interrupted", message="Its runner ended before it did. Resume it to go on."),
+    ),
+}
+
+
+@contextmanager
+def left_to_the_sweep(failure: str) -> Iterator[None]:
+    """For what follows a stored change. The change stands, and the sweep makes up for what fails here."""
+    try:
+        yield
+    except UnavailableError as error:
+        _log.warning(failure, extra={"cause": error.message})
+
+
+class Engine:
+    def __init__(self, store: Store, dispatcher: Dispatcher, slots: int) -> None:
+        self._store = store
+        self._table = store.table
+        self._dispatcher = dispatcher
+        self._slots = slots
+        self.plans = Plans(store)
+        self.watchers = Watchers(store.executions)
+
+    async def state(self, execution_id: str) -> ExecutionState | None:
+        return await self._store.executions.state(execution_id)
+
+    async def plan(self, state: ExecutionState) -> Plan:
+        return await self.plans.get(state.workflow_id, state.workflow_version)
+
+    async def output(self, state: ExecutionState) -> Body | None:
+        return await self._store.executions.output(state.id)
+
+    async def create(self, state: ExecutionState, request: Request, writes: Sequence[Write]) -> None:
+        """Store a queued execution, already admitted if a slot is free. It tries once: callers retry a conflict."""
+        plan = await self.plan(state)
+        load_row = await self._table.peek(LOAD_KEY)
+        load = bookkeeping.read_load(load_row)
+        is_next = load.running < self._slots and not load.queued
+        state, turns = (is_next and advance(plan, state, events.Admitted(), time.time())) or (state, [])
+        await self._table.write(
+            [
+                Put(executions.state_key(state.id), state.encode(), expect=ABSENT),
+                Put(executions.request_key(state.id), request.encode()),
+                *bookkeeping.for_status(None, state, load_row),
+                *writes,
+            ]
+        )
+        with left_to_the_sweep("An execution was stored, but not started"):
+            if state.trigger != "step_functions":
+                await self._dispatcher.start(state)
+            await self._dispatcher.release(state, turns) if turns else await self.admit()
+
+    async def apply(
+        self,
+        execution_id: str,
+        event: events.Event,
+        result: Result | None = None,
+        writes: Sequence[Write] = (),
+    ) -> ExecutionState | None:
+        """Store the event's outcome with `result` and `writes`. If it changes nothing, store nothing and give None."""
+        writes = [*writes, storing(execution_id, result)] if result else writes
+        change = await retry_on_conflict(lambda: self._try(execution_id, event, result, writes))
+        if change is None:
+            return None
+        before, after, turns = change
+        self.watchers.tell(after)
+        has_just_ended = after.has_ended and not before.has_ended
+        with left_to_the_sweep("A change was stored, but not acted on"):
+            if turns and not has_just_ended:
+                await self._dispatcher.release(after, turns)
+            if before.status == "running" != after.status:
+                await self.admit()
+            if after.has_webhook and (has_just_ended or isinstance(event, events.ApprovalAsked)):
+                await self._dispatcher.defer("webhooks")
+            # Last, because closing may cancel the very task that runs this.
+            if has_just_ended and bookkeeping.needs_closing(await self.plan(after), after):
+                await self.close(after)
+        return after
+
+    async def _try(
+        self, execution_id: str, event: events.Event, result: Result | None, given: Sequence[Write]
+    ) -> tuple[ExecutionState, ExecutionState, list[Turn]] | None:
+        row = await self._table.peek(executions.state_key(execution_id))
+        if row is None:
+            return None
+        before = ExecutionState.decode(row)
+        plan = await self.plan(before)
+        advanced = advance(plan, before, event, time.time())
+        if advanced is None:
+            return None
+        after, turns = advanced
+        writes = [*given]
+        if after.approvals_expire_at != before.approvals_expire_at:
+            writes += bookkeeping.for_approvals(self._store, before, after)
+        if after.status != before.status:
+            if after.has_ended:
+                writes += await bookkeeping.for_ending(self._store, plan, after, result)
+            load_row = await self._table.peek(LOAD_KEY)
+            if isinstance(event, events.Admitted) and bookkeeping.read_load(load_row).running >= self._slots:
+                return None
+            writes += bookkeeping.for_status(before, after, load_row)
+        await self._table.write([Put(row.key, after.encode(), expect=row.version), *writes])
+        return before, after, turns
+
+    async def admit(self) -> None:
+        """Give free slots to the executions that have been queued longest."""
+        if await self._can_admit():
+            async for execution_id in self._store.executions.ids("queued"):
+                await self.apply(execution_id, events.Admitted())
+                if not await self._can_admit():
+                    return
+
+    async def _can_admit(self) -> bool:
+        load: Load = bookkeeping.read_load(await self._table.peek(LOAD_KEY))
+        return load.queued > 0 and load.running < self._slots
+
+    async def resend(self, state: ExecutionState) -> None:
+        """Repeat what the stored state calls for, in case whoever stored it died before acting."""
+        if state.status != "running":
+            await self.admit()
+        if state.was_stopped:
+            await self._dispatcher.stop(state)
+        elif turns := outstanding_turns(await self.plan(state), state):
+            await self._dispatcher.release(state, turns)
+
+    async def close(self, state: ExecutionState) -> None:
+        """Let the runner of an ended execution finish."""
+        await self.resend(state)
+        await self._table.write([self._store.unclosed_executions.remove(state.id)])
+
+    async def expire(self, execution_id: str) -> None:
+        await self.apply(execution_id, events.DeadlineChecked())
+
+    async def bind(self, execution_id: str, runner: str) -> bool:
+        state = await self.state(execution_id)
+        return state is not None and state.runner == runner
+
+    async def hand_over(self, state: ExecutionState, runner: str) -> ExecutionState:
+        """Give an execution whose runner is gone to another, unless a third was quicker. Gives its state."""
+
+        async def attempt() -> ExecutionState:
+            row = await self._table.get(executions.state_key(state.id))
+            current = ExecutionState.decode(row) if row else state
+            if row and current.runner == state.runner:
+                current.runner = runner
+                await self._table.write([Put(row.key, current.encode(), expect=row.version)])
+            return current
+
+        return await retry_on_conflict(attempt)
+
+    async def runner_ended(self, execution_id: str, runner: str, how: Literal["stopped", "lost"]) -> None:
+        state = await self.state(execution_id)
+        if state and state.runner == runner:
+            action = "execution.cancel" if how == "stopped" else "execution.interrupt"
+            event = audit.recording(audit.SYSTEM, action, state.id, state.request_id, {"runner": runner})
+            await self.apply(execution_id, _RUNNER_ENDINGS[how], writes=[event])

@@ -1,0 +1,32 @@
+from dataclasses import dataclass, replace
+from typing import Self
+
+from vouchflow.base import jsondata, limits
+from vouchflow.base.jsondata import Json, JsonObject
+from vouchflow.execution.results import Result, Unit
+from vouchflow.storage.executions import Request
+from vouchflow.storage.state import ExecutionState
+from vouchflow.workflow.plan import Plan, PlannedStep
+
+
+@dataclass(slots=True)
+class Job:
+    """A unit of work, with all that it reads. `progress` is what an earlier delivery stored of it."""
+
+    state: ExecutionState
+    plan: Plan
+    step: PlannedStep
+    unit: Unit
+    scope: JsonObject
+    request: Request
+    progress: Result | None
+
+    def for_element(self, index: int, item: Json) -> Self:
+        scope = self.scope | {"item": item, "index": index}
+        return replace(self, unit=Unit(self.step.id, index), scope=scope, progress=None)
+
+    def render_input(self) -> tuple[JsonObject, bytes]:
+        rendered = self.step.input.render(self.scope)
+        data = jsondata.encode(rendered)
+        limits.check_size("The step's rendered input", len(data), limits.CALL_BYTES)
+        return rendered, data

@@ -1,0 +1,34 @@
+"""Compiled plans. A workflow's version never changes, so its plan is compiled once for each process."""
+
+from collections import OrderedDict
+
+from vouchflow.base.errors import NotFoundError
+from vouchflow.base.limits import MIB
+from vouchflow.storage.store import Store
+from vouchflow.workflow.plan import Plan
+
+_MOST_PLANS = 256
+_MOST_DEFINITION_BYTES = 8 * MIB
+
+
+class Plans:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._recent: OrderedDict[tuple[str, int], tuple[Plan, int]] = OrderedDict()
+
+    async def get(self, workflow_id: str, version: int) -> Plan:
+        key = workflow_id, version
+        if key in self._recent:
+            self._recent.move_to_end(key)
+            return self._recent[key][0]
+        stored = await self._store.workflows.version(workflow_id, version)
+        if stored is None:
+            raise NotFoundError(f"The workflow has no version {version}.")
+        plan = Plan(await self._store.bodies.load(stored.definition))
+        self._recent[key] = plan, stored.definition.size
+        while len(self._recent) > _MOST_PLANS or self._bytes_held() > _MOST_DEFINITION_BYTES:
+            self._recent.popitem(last=False)
+        return plan
+
+    def _bytes_held(self) -> int:
+        return sum(size for _, size in self._recent.values())

@@ -1,0 +1,148 @@
+"""Stores what one delivery of a job has done, together with the event that reports it."""
+
+import time
+from typing import Literal, TypeAlias
+
+from vouchflow.base import jsondata
+from vouchflow.base.errors import VouchflowError
+from vouchflow.base.jsondata import Json
+from vouchflow.base.model import Failure
+from vouchflow.base.redaction import redact
+from vouchflow.execution import events
+from vouchflow.execution.engine import Engine
+from vouchflow.execution.job import Job
+from vouchflow.execution.results import Evidence, Result, Results, Round
+from vouchflow.execution.reuse import caching
+from vouchflow.execution.tally import add_costs, counting_call, tally_calls
+from vouchflow.providers.calls import CallRecord
+from vouchflow.storage import executions
+from vouchflow.storage.bodies import Body
+from vouchflow.storage.ports import Write
+from vouchflow.storage.records import outlast_outage
+from vouchflow.storage.store import Store
+from vouchflow.verification.report import Report
+
+_Progress: TypeAlias = events.Outcome | Literal["running"]
+
+_LONGEST_MESSAGE = 2000
+
+
+def failure_of(error: VouchflowError) -> Failure:
+    return Failure(code=error.code, message=redact(error.message)[:_LONGEST_MESSAGE])
+
+
+class Recorder:
+    """Its public attributes are filled in as the work goes on. Each call is counted once, however often it stores."""
+
+    def __init__(self, store: Store, engine: Engine, job: Job) -> None:
+        self._store = store
+        self._engine = engine
+        self._job = job
+        self._started_at = job.progress.started_at if job.progress else time.time()
+        self._calls_stored = 0
+        self._may_have_written = False
+
+        self.input: bytes | None = None
+        self.output: Json = None
+        self.fingerprint: str | None = None
+        self.reused: Result | None = None
+        self.calls: list[CallRecord] = []
+        self.report: Report | None = None
+        self.rounds: list[Round] = []
+
+    async def restore(self) -> None:
+        """Take up the calls and the rejected answers that an earlier delivery stored."""
+        if progress := self._job.progress:
+            calls = await self._store.bodies.load(progress.calls) or ()
+            self.calls = [CallRecord.model_validate(call) for call in calls]
+            self._calls_stored = len(self.calls)
+            if progress.evidence:
+                evidence = Evidence.model_validate(await self._store.bodies.load(progress.evidence))
+                self.report, self.rounds = evidence.report, evidence.rounds
+                self.output = await self._store.bodies.load(progress.output)
+
+    async def finish(self, status: events.Outcome, error: Failure | None = None) -> None:
+        await self._persistently(status, error)
+
+    async def checkpoint(self) -> None:
+        """Store the calls made so far, so that a crash cannot have them paid for again."""
+        await self._persistently("running", None)
+
+    async def salvage(self) -> None:
+        """Account for the calls of work that is being dropped. It tries once, as someone may be waiting."""
+        if len(self.calls) > self._calls_stored:
+            await self._write("running", None)
+
+    async def _persistently(self, status: _Progress, error: Failure | None) -> None:
+        # Giving up would throw away an answer that has been paid for.
+        state = self._job.state
+        await outlast_outage(
+            lambda: self._write(status, error),
+            until=state.deadline or 0,
+            on_trouble=lambda trouble: self._engine.watchers.fail(state.id, trouble),
+        )
+
+    async def _write(self, status: _Progress, error: Failure | None) -> None:
+        state, step, unit = self._job.state, self._job.step, self._job.unit
+        if self._may_have_written and (stored := await Results(self._store.table).one(state.id, unit)):
+            # A write that failed or was cancelled may have gone through all the same.
+            if stored.status != "running":
+                return
+            self._calls_stored = stored.tally.calls if stored.tally else 0
+        result = await self._result(status, error)
+        new_calls = self.calls[self._calls_stored :]
+        cost = add_costs(*(call.cost_usd for call in new_calls))
+        counts: list[Write] = [counting_call(call, state.owner, time.time()) for call in new_calls]
+
+        self._may_have_written = True
+        if status != "running":
+            event: events.Event = (
+                events.StepEnded(step.position, status, error, cost)
+                if unit.element is None
+                else events.ElementEnded(step.position, unit.element, status == "failed", cost)
+            )
+            if await self._engine.apply(state.id, event, result, counts + self._cache_entry(result)):
+                self._calls_stored = len(self.calls)
+                return
+            # The execution was stopped meanwhile. The answer is dropped, but it was paid for.
+            result = result.model_copy(update={"status": "running", "output": None, "error": None})
+        if new_calls:
+            await self._engine.apply(
+                state.id, events.Spent(step.position, unit.element, cost), result, counts
+            )
+            self._calls_stored = len(self.calls)
+
+    def _cache_entry(self, result: Result) -> list[Write]:
+        is_fresh = result.status == "succeeded" and not result.reused
+        if is_fresh and result.fingerprint and self._job.step.definition.cache_seconds:
+            return [caching(self._job.state.id, result.unit, result.fingerprint)]
+        return []
+
+    async def _result(self, status: _Progress, error: Failure | None) -> Result:
+        tally = tally_calls(self._job.step.definition.capability, self.calls)
+        if self.reused and self.reused.tally and not self.calls:
+            earlier = self.reused.tally
+            tally.provider, tally.model, tally.is_mock = earlier.provider, earlier.model, earlier.is_mock
+        report = self.report
+        evidence = Evidence(report=report, rounds=self.rounds) if report else None
+        return Result(
+            step_id=self._job.unit.step_id,
+            element=self._job.unit.element,
+            status=status,
+            started_at=self._started_at,
+            finished_at=time.time(),
+            error=error,
+            tally=tally,
+            repairs=len(self.rounds),
+            reused=self.reused is not None and not self.calls,
+            fingerprint=self.fingerprint,
+            passed=report.passed if report else None,
+            assessment=report.assessment if report else None,
+            input=await self._body(self.input) if self.input else None,
+            output=await self._body(jsondata.encode(self.output)) if self.output is not None else None,
+            calls=await self._body(jsondata.encode(self.calls)) if self.calls else None,
+            evidence=await self._body(jsondata.encode(evidence)) if evidence else None,
+        )
+
+    async def _body(self, data: bytes) -> Body:
+        return await self._store.bodies.store(executions.folder(self._job.state.id), data)

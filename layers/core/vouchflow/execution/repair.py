@@ -1,0 +1,56 @@
+"""Checks an answer, and asks the model again with the checks that it failed."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from vouchflow.base.errors import VouchflowError
+from vouchflow.base.jsondata import JsonObject
+from vouchflow.execution.recorder import Recorder
+from vouchflow.execution.results import Round
+from vouchflow.providers.calls import Repair
+from vouchflow.sdk import ProviderError
+from vouchflow.verification.criteria import VerificationSpec
+from vouchflow.verification.report import Check
+from vouchflow.verification.verify import Sources, verify
+
+
+async def ask_until_verified(
+    ask: Callable[[Repair | None], Awaitable[JsonObject]],
+    spec: VerificationSpec,
+    sources: Sources,
+    recorder: Recorder,
+) -> None:
+    """Leave the last answer and its report in `recorder`, which may start with a reused or a rejected one."""
+    must_ask = recorder.reused is None
+    while True:
+        misfits: list[Check] = []
+        if must_ask:
+            recorder.output, misfits = await _answer(ask, recorder.rounds)
+        # Tracing a long answer takes long enough to hold up every other step.
+        report = recorder.report = await asyncio.to_thread(verify, spec, recorder.output, sources, misfits)
+        if report.passed:
+            return
+        if len(recorder.rounds) >= spec.repair:
+            break
+        recorder.rounds.append(Round(output=recorder.output, checks=report.checks))
+        await recorder.checkpoint()
+        must_ask = True
+    # Later steps rely on the call's own schema, so breaking that fails the step even if checks are optional.
+    if spec.required or misfits:
+        raise VouchflowError(" ".join(_problems(report.checks)), code="verification_failed")
+
+
+async def _answer(
+    ask: Callable[[Repair | None], Awaitable[JsonObject]], rounds: list[Round]
+) -> tuple[JsonObject, list[Check]]:
+    """An answer, with a failed check if it does not fit the schema that the call asked for."""
+    try:
+        return await ask(Repair(rounds[-1].output, _problems(rounds[-1].checks)) if rounds else None), []
+    except ProviderError as error:
+        if error.code != "malformed_response" or error.output is None:
+            raise
+        return error.output, [Check(type="schema", path="", passed=False, message=error.message)]
+
+
+def _problems(checks: list[Check]) -> list[str]:
+    return [check.message for check in checks if not check.passed]

@@ -1,0 +1,94 @@
+"""What calls add up to: for a step, for an execution's cost, and for the hourly roll-ups."""
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from itertools import pairwise
+from operator import add
+
+from vouchflow.providers.calls import CallRecord, Fallback
+from vouchflow.sdk import Usage
+from vouchflow.storage import rollups
+from vouchflow.storage.ports import Add
+from vouchflow.storage.records import Record
+
+_MOST_FALLBACKS = 10
+
+
+class Tally(Record):
+    """`provider` and `model` are those of the last call."""
+
+    provider: str | None = None
+    model: str | None = None
+    calls: int = 0
+    attempts: int = 0
+    fallbacks: list[Fallback] | None = None
+    usage: Usage | None = None
+    cost_usd: float | None
+    is_mock: bool = False
+
+
+def add_costs(*costs: float | None) -> float | None:
+    """A sum with an unknown part is unknown."""
+    total = 0.0
+    for cost in costs:
+        if cost is None:
+            return None
+        total += cost
+    return round(total, 9)
+
+
+def tally_calls(capability: str, calls: Sequence[CallRecord]) -> Tally:
+    """A research tool's calls count towards usage and cost, but are not the step's own attempts."""
+    own = [call for call in calls if call.capability == capability]
+    fallbacks = [
+        Fallback(provider=call.provider, error=call.error)
+        for call, following in pairwise(own)
+        if call.error and following.provider != call.provider
+    ]
+    return Tally(
+        provider=own[-1].provider if own else None,
+        model=own[-1].model if own else None,
+        calls=len(calls),
+        attempts=sum(call.attempts for call in own),
+        fallbacks=fallbacks[:_MOST_FALLBACKS] or None,
+        usage=_total_usage(call.usage for call in calls),
+        cost_usd=add_costs(*(call.cost_usd for call in calls)),
+        is_mock=any(call.is_mock for call in calls),
+    )
+
+
+def combine_tallies(tallies: Sequence[Tally]) -> Tally:
+    last = next((tally for tally in reversed(tallies) if tally.provider), None)
+    fallbacks = {
+        (each.provider, each.error.code): each for tally in tallies for each in tally.fallbacks or ()
+    }
+    return Tally(
+        provider=last.provider if last else None,
+        model=last.model if last else None,
+        calls=sum(tally.calls for tally in tallies),
+        attempts=sum(tally.attempts for tally in tallies),
+        fallbacks=list(fallbacks.values())[:_MOST_FALLBACKS] or None,
+        usage=_total_usage(tally.usage for tally in tallies),
+        cost_usd=add_costs(*(tally.cost_usd for tally in tallies)),
+        is_mock=any(tally.is_mock for tally in tallies),
+    )
+
+
+def _total_usage(usages: Iterable[Usage | None]) -> Usage | None:
+    known = [usage for usage in usages if usage]
+    return reduce(add, known) if known else None
+
+
+def counting_call(call: CallRecord, owner: str, now: float) -> Add:
+    amounts = {"calls": 1, **rollups.timing(call.latency_ms)}
+    if call.error:
+        amounts["errors"] = 1
+    if call.usage:
+        amounts["input_tokens"] = call.usage.input_tokens
+        amounts["output_tokens"] = call.usage.output_tokens
+    if call.cost_usd is None:
+        amounts["unpriced"] = 1
+    elif call.cost_usd:
+        amounts[f"nanodollars:{owner}"] = round(call.cost_usd * rollups.NANO)
+    kind = "mock" if call.is_mock else "real"
+    return rollups.counting(now, f"provider:{call.provider}:{call.capability}:{kind}", amounts)

@@ -1,0 +1,109 @@
+"""Does one unit of paid work: reuse or call, verify, repair, and record."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from vouchflow.base.errors import UnavailableError, VouchflowError
+from vouchflow.base.model import Failure
+from vouchflow.execution.budget import SharedBudget
+from vouchflow.execution.engine import Engine
+from vouchflow.execution.job import Job
+from vouchflow.execution.recorder import Recorder, failure_of
+from vouchflow.execution.repair import ask_until_verified
+from vouchflow.execution.reuse import Reuse
+from vouchflow.execution.sources import load_sources, read_file
+from vouchflow.providers.calls import CallContext
+from vouchflow.providers.manager import ProviderManager
+from vouchflow.sdk import ProviderError
+from vouchflow.storage.state import ExecutionState
+from vouchflow.storage.store import Store
+
+_log = logging.getLogger(__name__)
+
+
+class Worker:
+    def __init__(
+        self, store: Store, engine: Engine, providers_for: Callable[[ExecutionState], ProviderManager]
+    ) -> None:
+        self._store = store
+        self._engine = engine
+        self._providers_for = providers_for
+        self._reuse = Reuse(store)
+
+    async def perform(self, job: Job) -> None:
+        recorder = Recorder(self._store, self._engine, job)
+        try:
+            error = await self._within_time(job, recorder)
+            await recorder.finish("failed" if error else "succeeded", error)
+        except (asyncio.CancelledError, UnavailableError):
+            with suppress(UnavailableError):
+                await recorder.salvage()
+                # It may have been cancelled between ending the execution and handing on its slot.
+                await self._engine.admit()
+            raise
+
+    async def _within_time(self, job: Job, recorder: Recorder) -> Failure | None:
+        now = time.time()
+        own_deadline = now + job.step.definition.timeout_ms / 1000
+        deadline = min(own_deadline, job.state.deadline or own_deadline)
+        await recorder.restore()
+        try:
+            async with asyncio.timeout(deadline - now):
+                await self._produce(job, recorder, deadline)
+        except TimeoutError:
+            whose, limits = ("step", job.step) if deadline == own_deadline else ("execution", job.plan)
+            message = f"The {whose} passed its time limit of {limits.definition.timeout_ms} ms."
+            return Failure(code="timeout", message=message)
+        except UnavailableError:
+            raise
+        except VouchflowError as error:
+            if isinstance(error, ProviderError) and recorder.output is None:
+                recorder.output = error.output
+            return failure_of(error)
+        except Exception:
+            # Letting it through would have the step delivered, and paid for, again.
+            _log.exception("A step failed unexpectedly")
+            return Failure(code="internal_error", message=f"See the log for request {job.state.request_id}.")
+        return None
+
+    async def _produce(self, job: Job, recorder: Recorder, deadline: float) -> None:
+        """Leave the step's output in `recorder`, or raise why it failed."""
+        definition = job.step.definition
+        providers = self._providers_for(job.state)
+        call, recorder.input = job.render_input()
+        route = providers.route(definition.capability, definition.provider)
+        recorder.fingerprint = await self._reuse.fingerprint(
+            job.state.owner, definition.capability, route, call
+        )
+        if (job.request.reusable or definition.cache_seconds) and not recorder.rounds:
+            found = await self._reuse.find(
+                recorder.fingerprint, job.unit, job.request, definition.cache_seconds
+            )
+            # Routing may list the mock as a real provider's fallback.
+            if found and found.tally and found.tally.is_mock == route.is_mock:
+                recorder.reused, recorder.output = found, await self._store.bodies.load(found.output)
+
+        ask = partial(providers.call, definition.capability, call, self._context(job, recorder, deadline))
+        if spec := definition.verification:
+            # Sources come first: one that cannot be read should fail the step before anything is paid.
+            await ask_until_verified(ask, spec, await load_sources(self._store.uploads, job, spec), recorder)
+        elif not recorder.reused:
+            recorder.output = await ask(None)
+
+    def _context(self, job: Job, recorder: Recorder, deadline: float) -> CallContext:
+        state, budget_usd = job.state, job.plan.definition.budget_usd
+        return CallContext(
+            deadline=deadline,
+            request_id=state.request_id,
+            provider=job.step.definition.provider,
+            calls=recorder.calls,
+            read_file=partial(read_file, self._store.uploads, state.owner),
+            may_use=state.may_use,
+            budget=None
+            if budget_usd is None
+            else SharedBudget(self._store.table, state.id, job.unit, budget_usd),
+        )

@@ -1,0 +1,136 @@
+"""The `Dispatcher` port as asyncio tasks: one for each released step of the executions that this process owns."""
+
+import asyncio
+import contextvars
+import logging
+import math
+import time
+from collections.abc import Coroutine, Sequence
+from functools import partial
+from typing import Any
+
+from vouchflow.base.errors import ConflictError
+from vouchflow.execution.assembly import Runtime
+from vouchflow.execution.ports import Chore, RunnerStatus, Turn
+from vouchflow.local.presence import Presence
+from vouchflow.service.readiness import require_ready
+from vouchflow.storage.records import outlast_outage
+from vouchflow.storage.state import ExecutionState
+from vouchflow.workflow.plan import PlannedStep
+
+_log = logging.getLogger(__name__)
+
+_DELIVERIES = 3
+
+
+class TaskDispatcher:
+    """A step has at most one task, and an execution one living process, so no delivery overlaps another."""
+
+    runtime: Runtime
+
+    def __init__(self, presence: Presence) -> None:
+        self._presence = presence
+        self._steps: dict[str, dict[str, asyncio.Task[None]]] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._is_closing = False
+
+    def new_runner(self, execution_id: str) -> str:
+        return self._presence.name
+
+    async def start(self, state: ExecutionState) -> None:
+        """This process is its runner, and is standing by already."""
+
+    async def release(self, state: ExecutionState, turns: Sequence[Turn]) -> None:
+        """Another living process finds its own turns when it next looks."""
+        if self._is_closing or state.status != "running":
+            return
+        if state.runner != self._presence.name:
+            state = await self._taken_over(state)
+        if state.runner == self._presence.name:
+            plan = await self.runtime.engine.plan(state)
+            for turn in turns:
+                step = plan.by_id[turn.step_id]
+                if state.steps[step.position] == "running" and step.id not in self._steps.get(state.id, ()):
+                    task = self._spawn(self._deliver(state.id, step))
+                    self._steps.setdefault(state.id, {})[step.id] = task
+                    task.add_done_callback(partial(self._forget, state.id, step.id))
+
+    async def stop(self, state: ExecutionState) -> None:
+        for task in self._steps.get(state.id, {}).values():
+            # Cancelled a second time, it would be cut off while it records what it spent.
+            if task is not asyncio.current_task() and not task.cancelling():
+                task.cancel()
+
+    async def runner_status(self, state: ExecutionState) -> RunnerStatus:
+        """Until its deadline, an execution whose process is gone can still be taken over."""
+        return (
+            "lost" if state.is_overdue(time.time()) and not self._presence.is_alive(state.runner) else "alive"
+        )
+
+    async def defer(self, chore: Chore) -> None:
+        if not self._is_closing:
+            self._spawn(self.runtime.sweep.do(chore))
+
+    async def catch_up(self) -> None:
+        """Act on what other processes did to this one's executions: admitted, approved or cancelled them."""
+        stored = self.runtime.store.executions
+        running = [execution_id async for execution_id in stored.ids("running")]
+        for state in await stored.states(list({*running, *self._steps})):
+            if state.runner == self._presence.name:
+                await self.runtime.engine.resend(state)
+
+    async def close(self, grace_seconds: float) -> None:
+        """Start nothing more, and give calls in flight a moment, as dropping one has it paid for twice."""
+        self._is_closing = True
+        if self._tasks:
+            try:
+                await asyncio.wait(self._tasks, timeout=grace_seconds)
+            finally:
+                for task in self._tasks:
+                    task.cancel()
+                await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    async def _taken_over(self, state: ExecutionState) -> ExecutionState:
+        """Take an execution whose process is gone, if this one would run it the way it was started."""
+        runtime = self.runtime
+        if self._presence.is_alive(state.runner) or state.is_overdue(time.time()):
+            return state
+        if runtime.forces_mock and not state.force_mock:
+            return state
+        try:
+            if require_ready(runtime.providers_for(state), await runtime.engine.plan(state)) != state.is_mock:
+                return state
+        except ConflictError:
+            return state
+        return await runtime.engine.hand_over(state, self._presence.name)
+
+    async def _deliver(self, execution_id: str, step: PlannedStep) -> None:
+        """As the state machine does, deliver a step that crashes again, and in the end record it as failed."""
+        runner, watchers = self.runtime.runner, self.runtime.engine.watchers
+        run = runner.run_elements if step.for_each else runner.run_step
+        for _ in range(_DELIVERIES):
+            try:
+                await outlast_outage(
+                    lambda: run(execution_id, step.id), math.inf, partial(watchers.fail, execution_id)
+                )
+                return
+            except Exception:
+                _log.exception("A step crashed", extra={"execution_id": execution_id, "step_id": step.id})
+        await runner.record_crash(execution_id, step.id)
+
+    def _forget(self, execution_id: str, step_id: str, _: object) -> None:
+        del self._steps[execution_id][step_id]
+        if not self._steps[execution_id]:
+            del self._steps[execution_id]
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        # A fresh context, or the task would log under the ids of whichever request or step released it.
+        task = asyncio.get_running_loop().create_task(work, context=contextvars.Context())
+        self._tasks.add(task)
+        task.add_done_callback(self._reap)
+        return task
+
+    def _reap(self, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            _log.error("Background work failed", exc_info=error)

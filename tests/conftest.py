@@ -1,0 +1,13 @@
+import pytest
+from hypothesis import settings
+
+pytest_plugins = ["tests.support.deployments"]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_home(tmp_path_factory, monkeypatch):
+    """No test may touch the home of whoever runs it."""
+    monkeypatch.setenv("VOUCHFLOW_HOME", str(tmp_path_factory.getbasetemp() / "default-home"))
