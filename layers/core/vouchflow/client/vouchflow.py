@@ -21,6 +21,7 @@ DRAFT_SUFFIX = " (draft)"
 
 # API Gateway ends a request after 30 seconds.
 _POLL_SECONDS = 25
+_LONGEST_NAME = 200
 _MOVING = ("queued", "running")
 
 
@@ -110,9 +111,7 @@ class Vouchflow(Operations):
         source = Source.of(definition)
         if source.name is None:
             return await self.save(source)
-        from vouchflow.workflow.definition import LONGEST_NAME
-
-        name = source.name.removesuffix(DRAFT_SUFFIX)[: LONGEST_NAME - len(DRAFT_SUFFIX)] + DRAFT_SUFFIX
+        name = source.name.removesuffix(DRAFT_SUFFIX)[: _LONGEST_NAME - len(DRAFT_SUFFIX)] + DRAFT_SUFFIX
         data = {**source.data, "name": name}
         copies = [copy async for copy in self.workflows(name)]
         with source.locating():
@@ -207,8 +206,11 @@ class Vouchflow(Operations):
         """Upload a file, and give the id that stands for it in an input."""
         file = Path(path)
         data = await asyncio.to_thread(read_upload, file)
-        content_type = content_type or mimetypes.guess_type(file)[0] or "text/plain"
-        return await self._upload(file.name, content_type, data)
+        return await self._upload(file.name, content_type or content_type_of(file), data)
+
+
+def content_type_of(path: Path) -> str:
+    return mimetypes.guess_type(path)[0] or "text/plain"
 
 
 def read_upload(path: Path) -> bytes:

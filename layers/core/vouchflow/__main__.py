@@ -1,0 +1,3 @@
+from vouchflow.cli.main import main
+
+main()

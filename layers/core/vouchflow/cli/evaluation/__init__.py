@@ -1,0 +1,1 @@
+"""Judging executions against what their cases expect."""
