@@ -62,15 +62,19 @@ class Deployment:
     def logs(self):
         return self.host.logs()
 
-    def sweep(self):
-        """Have overdue chores done soon. A local server sees to that by itself."""
-
     def close(self):
         self._clients.close()
 
 
 class LocalDeployment(Deployment):
     name = "local"
+
+    def sweep(self):
+        """A local server sweeps often enough by itself."""
+
+    def stored(self):
+        """Every byte in the store."""
+        return b"".join(path.read_bytes() for path in self.host.home.rglob("*") if path.is_file())
 
 
 class AwsDeployment(Deployment):
@@ -82,6 +86,18 @@ class AwsDeployment(Deployment):
 
     def sweep(self):
         self.stack.sweep()
+
+    def stored(self):
+        dynamodb, s3 = self.stack.client("dynamodb"), self.stack.client("s3")
+        rows = [
+            page["Items"]
+            for table in dynamodb.list_tables()["TableNames"]
+            for page in dynamodb.get_paginator("scan").paginate(TableName=table)
+        ]
+        bucket = self.stack.outputs["Bucket"]
+        keys = s3.get_paginator("list_objects_v2").paginate(Bucket=bucket).search("Contents[].Key || `[]`")
+        blobs = [s3.get_object(Bucket=bucket, Key=key)["Body"].read() for key in keys]
+        return b"".join([repr(rows).encode(), *blobs])
 
 
 @pytest.fixture(scope="session")

@@ -26,6 +26,10 @@ CALL_TOKENS = Says().tokens_out
 
 _CHAT = "/v1/chat/completions"
 _SEARCH = "/search"
+_PRICES = {
+    "VOUCHFLOW_PROVIDER_OPENAI_INPUT_USD_PER_MTOK": "0",
+    "VOUCHFLOW_PROVIDER_OPENAI_OUTPUT_USD_PER_MTOK": f"{CALL_USD / CALL_TOKENS * 1e6:g}",
+}
 
 
 @dataclass
@@ -50,6 +54,9 @@ class Gate:
 
 
 class ScriptedProvider(FakeOpenAI):
+    list_prices = dict.fromkeys(_PRICES, "")
+    """Settings that undo the prices which `environment` sets."""
+
     def __init__(self):
         super().__init__()
         self._tavily = FakeTavily()
@@ -61,8 +68,7 @@ class ScriptedProvider(FakeOpenAI):
         return super().environment | {
             "TAVILY_API_KEY": self.key,
             "TAVILY_BASE_URL": self.url,
-            "VOUCHFLOW_PROVIDER_OPENAI_INPUT_USD_PER_MTOK": "0",
-            "VOUCHFLOW_PROVIDER_OPENAI_OUTPUT_USD_PER_MTOK": f"{CALL_USD / CALL_TOKENS * 1e6:g}",
+            **_PRICES,
         }
 
     @property

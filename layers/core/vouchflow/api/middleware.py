@@ -1,5 +1,6 @@
 """What happens around every request: its id, the security headers, CORS, the log line and the count."""
 
+import asyncio
 import logging
 import re
 import time
@@ -11,7 +12,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from vouchflow.api import replies
-from vouchflow.base.errors import ForbiddenError
+from vouchflow.base.errors import ForbiddenError, UnavailableError
 from vouchflow.base.ids import new_id
 from vouchflow.base.logs import log_context
 
@@ -44,7 +45,7 @@ class Conventions:
         offered = Headers(scope=scope).get("x-request-id", "")
         request_id = offered if _REQUEST_ID.fullmatch(offered) else new_id("req")
         scope["state"] = {}
-        status = 500
+        status: int | None = None
 
         async def send_with_headers(message: Message) -> None:
             nonlocal status
@@ -60,12 +61,18 @@ class Conventions:
             earlier = replies.request_id.set(request_id)
             try:
                 await self._app(scope, receive, send_with_headers)
+            except asyncio.CancelledError:
+                # A server that is stopping cancels the long polls that it still holds.
+                if status is None:
+                    stopping = replies.failure(UnavailableError("The server is stopping. Try again."))
+                    await stopping(scope, receive, send_with_headers)
+                raise
             except Exception:
                 # The framework has sent the 500, and raises again so that the cause can be logged.
                 _log.exception("Request crashed")
             finally:
                 replies.request_id.reset(earlier)
-            await _record(scope, status, time.perf_counter() - started)
+            await _record(scope, status or 500, time.perf_counter() - started)
 
 
 class Cors(CORSMiddleware):

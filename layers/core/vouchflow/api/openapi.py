@@ -7,7 +7,6 @@ from fastapi.openapi.utils import get_openapi
 from fastapi.routing import APIRoute
 from starlette.responses import Response
 
-from vouchflow import __version__
 from vouchflow.api.operations import Operation
 from vouchflow.api.replies import JSON
 from vouchflow.base import jsondata
@@ -69,7 +68,7 @@ class ErrorReply(Model):
 def build_document(operations: list[Operation]) -> JsonObject:
     document = get_openapi(
         title="Vouchflow",
-        version=__version__,
+        version="1",
         summary="Runs declarative AI workflows and shows its evidence.",
         routes=[_describe(operation) for operation in operations],
     )

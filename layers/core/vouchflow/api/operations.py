@@ -20,18 +20,20 @@ from vouchflow.api import replies
 from vouchflow.api.bodies import JsonRequest
 from vouchflow.api.parameters import current_service
 from vouchflow.base.errors import InvalidError
+from vouchflow.service.callers import Permission
 
 PREFIX = "/api/v1"
 
 Endpoint: TypeAlias = Callable[..., Awaitable[Any]]
 Audience: TypeAlias = Literal["anyone", "ticket", "user", "owner", "admin"]
+Allowance: TypeAlias = Literal["execution", "probe"]
 
 
 class Options(TypedDict, total=False):
     status: int
     errors: tuple[int, ...]
-    permission: str
-    allowance: Literal["execution", "probe"]
+    permission: Permission
+    allowance: Allowance
 
 
 @dataclass
@@ -43,8 +45,8 @@ class Operation:
     status: int = 200
     errors: tuple[int, ...] = ()
     """The statuses that are its own. Those that follow from the conventions are documented anyway."""
-    permission: str | None = None
-    allowance: Literal["execution", "probe"] | None = None
+    permission: Permission | None = None
+    allowance: Allowance | None = None
     """A rate limit that it counts against, besides the one for every request."""
 
     @property

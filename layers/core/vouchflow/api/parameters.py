@@ -7,9 +7,9 @@ from pydantic import ConfigDict, Field, model_validator
 from starlette.requests import Request
 
 from vouchflow.base.model import Model
-from vouchflow.service.access import Caller
 from vouchflow.service.assembly import Service
-from vouchflow.service.paging import PageRequest
+from vouchflow.service.callers import Caller
+from vouchflow.service.paging import MOST_OFFSET, MOST_PER_PAGE, PageRequest
 
 
 async def current_service(request: Request) -> Service:
@@ -43,9 +43,9 @@ class QueryString(Model):
 
 
 class Paging(QueryString):
-    limit: int = Field(default=50, ge=1, le=100, description="The most records to give.")
+    limit: int = Field(default=50, ge=1, le=MOST_PER_PAGE, description="The most records to give.")
     cursor: str | None = Field(default=None, description="The previous page's `meta.page.nextCursor`.")
-    offset: int = Field(default=0, ge=0, le=10_000, description="Records to skip, in place of a cursor.")
+    offset: int = Field(default=0, ge=0, le=MOST_OFFSET, description="Records to skip, in place of a cursor.")
 
     @model_validator(mode="after")
     def _check_one_start(self) -> Self:

@@ -8,6 +8,7 @@ from pydantic import Field
 from vouchflow.api.operations import Routes
 from vouchflow.api.parameters import Deleted, Id, Paging, QueryString, RequestBody, SignedIn, UseCases
 from vouchflow.base.settings import USER_NAME, Role
+from vouchflow.service.metrics import MOST_WINDOW_HOURS
 from vouchflow.service.views import AuditEvent, Metrics, NewToken, Page, Token
 
 routes = Routes()
@@ -19,7 +20,7 @@ class TokenRequest(RequestBody):
 
 
 class Window(QueryString):
-    window_hours: int = Field(default=24, ge=1, le=31 * 24, description="How far back to look.")
+    window_hours: int = Field(default=24, ge=1, le=MOST_WINDOW_HOURS, description="How far back to look.")
 
 
 @routes("POST", "/tokens", "admin", status=201, permission="tokens:manage")
@@ -36,7 +37,7 @@ async def list_tokens(service: UseCases, caller: SignedIn, query: Annotated[Pagi
 
 @routes("DELETE", "/tokens/{id}", "admin", errors=(409,), permission="tokens:manage")
 async def revoke_token(service: UseCases, caller: SignedIn, token_id: Id) -> Deleted:
-    """Revoke a token, which takes effect within a minute."""
+    """Revoke a token."""
     await service.tokens.revoke(caller, token_id)
     return Deleted(id=token_id)
 

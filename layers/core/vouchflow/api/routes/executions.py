@@ -41,7 +41,7 @@ IdempotencyKey: TypeAlias = Annotated[
 
 class StartRequest(RequestBody):
     input: JsonObject = Field(default_factory=dict)
-    webhook_url: str | None = Field(default=None, max_length=2048)
+    webhook_url: str | None = None
     workflow_version: Version | None = Field(default=None, description="By default, the current one.")
 
 
@@ -52,7 +52,7 @@ class ResumeRequest(RequestBody):
 
 class ApprovalRequest(RequestBody):
     approved: bool
-    comment: str | None = Field(default=None, max_length=4000)
+    comment: str | None = None
 
 
 class ExecutionFilter(Paging):

@@ -13,9 +13,9 @@ routes = Routes()
 
 
 class FileRequest(RequestBody):
-    name: str = Field(min_length=1, max_length=255)
-    content_type: str = Field(min_length=1, max_length=255)
-    size: int = Field(ge=0, description=f"In bytes, up to {limits.describe_size(limits.FILE_BYTES)}.")
+    name: str
+    content_type: str
+    size: int = Field(description=f"In bytes, up to {limits.describe_size(limits.FILE_BYTES)}.")
 
 
 @routes("POST", "/files", "user", status=201)

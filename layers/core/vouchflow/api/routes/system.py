@@ -6,7 +6,6 @@ from typing import Literal
 from starlette.requests import Request
 from starlette.responses import Response
 
-from vouchflow import __version__
 from vouchflow.api.operations import Routes
 from vouchflow.api.parameters import SignedIn, UseCases, current_service
 from vouchflow.api.replies import JSON
@@ -21,7 +20,6 @@ routes = Routes()
 
 class Alive(Model):
     status: Literal["ok"]
-    version: str
 
 
 class Ready(Model):
@@ -31,7 +29,7 @@ class Ready(Model):
 @routes("GET", "/health", "anyone")
 async def get_health() -> Alive:
     """Whether the server is alive."""
-    return Alive(status="ok", version=__version__)
+    return Alive(status="ok")
 
 
 @routes("GET", "/health/ready", "anyone", errors=(503,))
