@@ -5,7 +5,7 @@ import pytest
 from tests.fakes.chat import Says
 from tests.support.client import error
 from tests.support.definitions import ask, ask_each, flow, must_contain, search
-from tests.support.provider import CALL_TOKENS, CALL_USD
+from tests.support.provider import CALL_TOKENS, CALL_USD, prices
 
 
 def test_a_passing_fault_is_retried_and_a_lasting_one_gets_three_requests(user, provider):
@@ -67,6 +67,8 @@ def test_a_call_waits_for_those_in_flight_to_settle_before_it_gives_up(user, pro
 
 
 def test_repairs_count_against_the_budget(user, provider):
+    provider.on("a*", "poor")
+
     execution = user.run(
         flow(ask("a", verification=must_contain("good", repair=3)), budgetUsd=2.5 * CALL_USD)
     )
@@ -77,16 +79,16 @@ def test_repairs_count_against_the_budget(user, provider):
 
 
 def test_cached_tokens_are_priced_as_such(own_server, provider):
-    """gpt-5-mini lists at $0.25, $0.025 when cached, and $2 a million."""
     provider.on("a", Says("fine", tokens_in=10_000, cached=8_000, tokens_out=500))
+    server = own_server(**prices(read=2, cached=0.2, written=8))
 
-    execution = own_server(**provider.list_prices).ada.run(flow(ask("a")))
+    execution = server.ada.run(flow(ask("a")))
 
-    assert execution["costUsd"] == pytest.approx((2_000 * 0.25 + 8_000 * 0.025 + 500 * 2) / 1e6)
+    assert execution["costUsd"] == pytest.approx(0.0096)
 
 
 def test_an_unknown_price_is_null_and_refuses_a_budget(own_server, provider):
-    user = own_server(**provider.list_prices, OPENAI_MODEL="home-made").ada
+    user = own_server(**prices(), OPENAI_MODEL="home-made").ada
     budgeted = user.save(flow(ask("a"), budgetUsd=1))
 
     execution = user.run(flow(ask("a")))

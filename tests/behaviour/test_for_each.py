@@ -84,14 +84,16 @@ def test_it_fans_out_over_one_step_and_into_the_next_after_an_approval(user, pro
         search("find"),
         approval(after=["find"]),
         ask_each(prompt="{{item.title}}", forEach="{{steps.find.output.results}}", after=["approve"]),
-        ask("sum", "{{steps.each.output.items[*].text}}", after=["each"]),
+        ask("sum", "Sum {{steps.each.output.items[*].text}}", after=["each"]),
     ]
     waiting = user.run(flow(*steps))
 
     user.decide(waiting["id"], "approve").raise_for_status()
 
     assert user.finish(waiting["id"])["status"] == "succeeded"
-    assert provider.prompts()[-1].startswith('["re: How heat pumps work","re: Heat pumps in cold weather"')
+    assert provider.prompts()[-1].startswith(
+        'Sum ["re: How heat pumps work","re: Heat pumps in cold weather"'
+    )
 
 
 def test_a_false_condition_skips_the_whole_step(user, provider):

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.client import data
 from tests.support.definitions import approval, ask, ask_each, flow
+from tests.support.waiting import until
 
 
 @pytest.fixture
@@ -82,7 +83,9 @@ def test_an_execution_whose_deadline_passed_meanwhile_is_interrupted_and_resumes
 def test_an_undelivered_webhook_outlives_a_restart(server, webhooks):
     inbox = webhooks.inbox(503)
     server.ada.start(flow(ask("a")), webhookUrl=inbox.url)
-    inbox.wait_for(1)
+    until(lambda: "A webhook was not taken" in server.logs(), "the first delivery to fail")
+    # Every request writes, so after this one the retry is stored too, and need not wait out its claim.
+    server.ada.read("/me")
 
     _crash(server)
 

@@ -43,7 +43,7 @@ def test_a_schedule_that_could_not_run_is_refused_with_the_cause(user, path):
     for body, cause in [
         ({"cron": "0 9 1 * 1"}, "day"),
         ({"cron": "0 9 * * * *"}, "five"),
-        ({"cron": NEW_YEAR, "timezone": "Mars/Olympus"}, "Mars/Olympus"),
+        ({"cron": NEW_YEAR, "timezone": "Mars/Olympus"}, "timezone"),
         ({"cron": NEW_YEAR, "input": {"topic": 5}}, "topic"),
     ]:
         assert cause in str(error(user.post(path, json=body), 422))

@@ -4,15 +4,20 @@ from tests.support.waiting import until
 
 
 def test_a_key_that_a_provider_echoes_is_in_no_reply_record_or_log(deployment, user, provider, webhooks):
-    provider.on("*", provider.bad_key(provider.key))
+    provider.on("[ab]", provider.bad_key(provider.key))
+    provider.on("c", provider.failure(400, f"The key {provider.key} may not use this model."))
     inbox = webhooks.inbox()
 
-    execution = user.run(flow(ask("a"), search("b")), webhookUrl=inbox.url)
+    execution = user.run(flow(ask("a"), search("b"), ask("c")), webhookUrl=inbox.url)
 
-    assert [step["error"]["code"] for step in execution["steps"]] == ["auth_failed"] * 2
-    assert "[REDACTED]" in execution.step("a")["error"]["message"]
+    assert [step["error"]["code"] for step in execution["steps"]] == [
+        "auth_failed",
+        "auth_failed",
+        "bad_request",
+    ]
+    assert "[REDACTED]" in execution.step("c")["error"]["message"]
     paths = ["/executions", "/providers", "/providers/health", "/metrics", "/audit-events"]
-    paths += [f"/executions/{execution['id']}{part}" for part in ("", "/steps/a", "/steps/b")]
+    paths += [f"/executions/{execution['id']}{part}" for part in ("", "/steps/a", "/steps/b", "/steps/c")]
     replies = [str(deployment.admin.read(path)) for path in paths]
     stored, logs = deployment.stored(), deployment.logs()
     assert execution["id"].encode() in stored

@@ -26,10 +26,12 @@ CALL_TOKENS = Says().tokens_out
 
 _CHAT = "/v1/chat/completions"
 _SEARCH = "/search"
-_PRICES = {
-    "VOUCHFLOW_PROVIDER_OPENAI_INPUT_USD_PER_MTOK": "0",
-    "VOUCHFLOW_PROVIDER_OPENAI_OUTPUT_USD_PER_MTOK": f"{CALL_USD / CALL_TOKENS * 1e6:g}",
-}
+
+
+def prices(read="", cached="", written=""):
+    """The settings for the model's prices, in dollars a million tokens. An empty one counts as unset."""
+    rates = {"INPUT": read, "CACHE_READ": cached, "OUTPUT": written}
+    return {f"VOUCHFLOW_PROVIDER_OPENAI_{kind}_USD_PER_MTOK": str(rate) for kind, rate in rates.items()}
 
 
 @dataclass
@@ -54,9 +56,6 @@ class Gate:
 
 
 class ScriptedProvider(FakeOpenAI):
-    list_prices = dict.fromkeys(_PRICES, "")
-    """Settings that undo the prices which `environment` sets."""
-
     def __init__(self):
         super().__init__()
         self._tavily = FakeTavily()
@@ -68,7 +67,7 @@ class ScriptedProvider(FakeOpenAI):
         return super().environment | {
             "TAVILY_API_KEY": self.key,
             "TAVILY_BASE_URL": self.url,
-            **_PRICES,
+            **prices(read=0, written=round(CALL_USD / CALL_TOKENS * 1e6)),
         }
 
     @property

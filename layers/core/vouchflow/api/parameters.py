@@ -30,19 +30,20 @@ Id: TypeAlias = Annotated[str, Path(alias="id")]
 Version: TypeAlias = Annotated[int, Field(ge=1, le=999_999_999)]
 
 
-class RequestBody(Model):
-    """Nothing is converted or ignored: `"no"` is not a boolean, and a misspelt key is an error."""
+class Parameters(Model):
+    """A misspelt key is an error, because ignoring it would give a wrong answer that looks right."""
 
-    model_config = ConfigDict(extra="forbid", strict=True, validate_by_name=False)
-
-
-class QueryString(Model):
-    """A misspelt filter is an error, because ignoring it would give a wrong answer that looks right."""
-
-    model_config = ConfigDict(extra="forbid", validate_by_name=False)
+    # FastAPI's own wrappers of a deferred model warn when they are built.
+    model_config = ConfigDict(extra="forbid", validate_by_name=False, defer_build=False)
 
 
-class Paging(QueryString):
+class RequestBody(Parameters):
+    """Nothing is converted: `"no"` is not a boolean."""
+
+    model_config = ConfigDict(strict=True)
+
+
+class Paging(Parameters):
     limit: int = Field(default=50, ge=1, le=MOST_PER_PAGE, description="The most records to give.")
     cursor: str | None = Field(default=None, description="The previous page's `meta.page.nextCursor`.")
     offset: int = Field(default=0, ge=0, le=MOST_OFFSET, description="Records to skip, in place of a cursor.")

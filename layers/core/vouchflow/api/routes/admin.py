@@ -6,7 +6,7 @@ from fastapi import Query
 from pydantic import Field
 
 from vouchflow.api.operations import Routes
-from vouchflow.api.parameters import Deleted, Id, Paging, QueryString, RequestBody, SignedIn, UseCases
+from vouchflow.api.parameters import Deleted, Id, Paging, Parameters, RequestBody, SignedIn, UseCases
 from vouchflow.base.settings import USER_NAME, Role
 from vouchflow.service.metrics import MOST_WINDOW_HOURS
 from vouchflow.service.views import AuditEvent, Metrics, NewToken, Page, Token
@@ -19,7 +19,7 @@ class TokenRequest(RequestBody):
     role: Role = "user"
 
 
-class Window(QueryString):
+class Window(Parameters):
     window_hours: int = Field(default=24, ge=1, le=MOST_WINDOW_HOURS, description="How far back to look.")
 
 

@@ -10,7 +10,7 @@ from vouchflow.api.operations import Routes
 from vouchflow.api.parameters import (
     Id,
     Paging,
-    QueryString,
+    Parameters,
     Reference,
     RequestBody,
     SignedIn,
@@ -60,7 +60,7 @@ class ExecutionFilter(Paging):
     status: ExecutionStatus | None = None
 
 
-class LongPoll(QueryString):
+class LongPoll(Parameters):
     wait: float = Field(
         default=0,
         ge=0,
@@ -73,7 +73,7 @@ class LongPoll(QueryString):
     )
 
 
-class ElementChoice(QueryString):
+class ElementChoice(Parameters):
     index: int | None = Field(default=None, ge=0, description="One element of a `forEach` step.")
 
 

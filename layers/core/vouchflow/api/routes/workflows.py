@@ -10,7 +10,7 @@ from vouchflow.api.parameters import (
     Deleted,
     Id,
     Paging,
-    QueryString,
+    Parameters,
     RequestBody,
     SignedIn,
     UseCases,
@@ -30,7 +30,7 @@ class WorkflowFilter(Paging):
     name: str | None = Field(default=None, description="Only the caller's own workflows of this name.")
 
 
-class VersionChoice(QueryString):
+class VersionChoice(Parameters):
     version: Version | None = Field(default=None, description="An earlier version to read.")
 
 
