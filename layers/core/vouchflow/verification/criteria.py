@@ -252,7 +252,7 @@ class TraceCriterion(BaseCriterion):
     @classmethod
     def _check_step_ids(cls, given: Any) -> Any:
         ids = given if isinstance(given, list) else [given]
-        if not ids or not all(isinstance(step_id, str) and step_id for step_id in ids):
+        if given is not None and not (ids and all(isinstance(each, str) and each for each in ids)):
             raise ValueError("sourceStep must be a step's id, or a list of at least one.")
         return given
 

@@ -53,6 +53,7 @@ def _match_at(place: Place, sources: Sources) -> Match:
         source_step=passage.step,
         source=passage.source,
         path=clip(format_path(passage.path), _LONGEST_URL),
+        in_key=passage.in_key,
         start=start,
         end=end,
         excerpt=before + matched + passage.text[end : end + _CONTEXT],

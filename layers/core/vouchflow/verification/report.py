@@ -15,6 +15,7 @@ class Match(Model):
     source_step: str | None = Field(default=None, description="The step whose output holds it.")
     source: str | None = Field(default=None, description="Or the criterion's `source` path, as written.")
     path: str = Field(description="The string or number that holds it, within that output or value.")
+    in_key: bool = Field(default=False, description="It stands in the last key of `path`, not in its value.")
     start: int
     end: int
     excerpt: str = Field(description="The source's text around the match.")

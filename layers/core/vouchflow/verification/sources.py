@@ -1,6 +1,5 @@
 """What an output is traced to, and which parts of a step's output count as a source."""
 
-import json
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -26,6 +25,8 @@ SOURCE_TEXT: Mapping[str, tuple[str, ...]] = {
     "human.approve": ("comment",),
 }
 """What a step's output says. Scores, indexes, vectors and model names say nothing that could be quoted."""
+
+_RANKED_RESULT = {"index", "score", "document"}
 
 
 class StepSource(NamedTuple):
@@ -70,11 +71,12 @@ class Sources(NamedTuple):
             for part in parts.get(step.capability, ()):
                 path = parse_path(f"items[*].{part}" if step.is_for_each else part)
                 for place, value in expand(path, step.output):
-                    for text, inner, _ in scalars(value, place):
-                        yield Passage(text, inner, step=step_id)
+                    yield from (
+                        Passage(*each, step=step_id) for each in scalars(value, place, is_source=True)
+                    )
 
     def value_passages(self, source: str) -> Iterator[Passage]:
-        for text, path, in_key in scalars(self.values[source], (), with_keys=True):
+        for text, path, in_key in scalars(self.values[source], (), is_source=True):
             yield Passage(text, path, in_key, source=source)
 
     def result_of(self, passage: Passage) -> tuple[str | None, str | None]:
@@ -91,14 +93,17 @@ class Sources(NamedTuple):
 NO_SOURCES = Sources()
 
 
-def scalars(value: Json, path: Path, *, with_keys: bool = False) -> Iterator[tuple[str, Path, bool]]:
-    """Every string and number in a value, as text, with its path and whether it is a key."""
+def scalars(value: Json, path: Path, *, is_source: bool = False) -> Iterator[tuple[str, Path, bool]]:
+    """Every key, string and number in a value, as text, with its path and whether it is a key."""
     if isinstance(value, str):
         yield value, path, False
-    elif isinstance(value, dict | list):
-        for key, member in value.items() if isinstance(value, dict) else enumerate(value):
-            if with_keys and isinstance(key, str):
-                yield key, (*path, key), True
-            yield from scalars(member, (*path, key), with_keys=with_keys)
+    elif isinstance(value, list):
+        for index, element in enumerate(value):
+            yield from scalars(element, (*path, index), is_source=is_source)
+    elif isinstance(value, dict):
+        # A reranked result may be passed on whole, as a `forEach` element or to a second ranking.
+        for key in ("document",) if is_source and value.keys() == _RANKED_RESULT else value:
+            yield key, (*path, key), True
+            yield from scalars(value[key], (*path, key), is_source=is_source)
     elif json_type(value) == "number":
-        yield json.dumps(value), path, False
+        yield repr(value), path, False

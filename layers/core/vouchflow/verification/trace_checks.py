@@ -36,7 +36,7 @@ def check_trace(criterion: TraceCriterion, data: Json, sources: Sources, room: i
     for place, value in expand(path, data):
         if criterion.can_judge(place, value):
             by_place[place] = []
-            texts += (Passage(*scalar) for scalar in scalars(value, place, with_keys=True))
+            texts += (Passage(*scalar) for scalar in scalars(value, place))
         else:
             faults.append(f"{name(place)} must be text to trace, but it {describe_unfit(place, value)}.")
     # All elements are traced together, so that the sources are read once.

@@ -1,4 +1,4 @@
-"""Keywords that replace jsonschema's own, where those backtrack, take quadratic time or round wrongly."""
+"""Keywords that replace jsonschema's own, where those backtrack, take quadratic time, round or crash."""
 
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -40,11 +40,14 @@ def _pattern_properties(validator: Any, patterns: Json, instance: Json, schema: 
 def _pattern(validator: Any, pattern: str, instance: Json, schema: Json) -> Errors:
     if not isinstance(instance, str):
         return
-    # The engine is usually thousands of times quicker than its worst case, so it pays for what it used.
-    started = time.thread_time()
-    compiled = compile_pattern(pattern)
+    memo = meter_of(validator).memo
+    if id(pattern) not in memo:
+        memo[id(pattern)] = compile_pattern(pattern)
+    compiled = memo[id(pattern)]
     if compiled.size * len(instance) > _MOST_PATTERN_STEPS:
         raise over_limit()
+    # The engine is usually far quicker than its worst case, so it pays for the time that it used.
+    started = time.thread_time()
     matches = compiled.matches(instance)
     meter_of(validator).spend((time.thread_time() - started) * _UNITS_PER_SECOND)
     if not matches:
@@ -123,6 +126,11 @@ def _unevaluated_items(validator: Any, allowed: Json, instance: Json, schema: Js
     yield from _leftovers(validator, allowed, instance, rest)
 
 
+def _additional_items(validator: Any, allowed: Json, instance: Json, schema: Json) -> Errors:
+    if isinstance(instance, list) and isinstance(schema.get("items"), list):
+        yield from _leftovers(validator, allowed, instance, range(len(schema["items"]), len(instance)))
+
+
 def _leftovers(validator: Any, allowed: Json, instance: Json, keys: Iterable[str | int]) -> Errors:
     for key in keys:
         if allowed is False:
@@ -155,6 +163,7 @@ def _applied_in_place(validator: Any, instance: Json) -> Iterator[Any]:
 
 
 REPLACEMENTS: dict[str, Keyword] = {
+    "additionalItems": _additional_items,
     "additionalProperties": _additional_properties,
     "const": _const,
     "enum": _enum,

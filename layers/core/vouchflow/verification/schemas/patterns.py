@@ -37,7 +37,8 @@ class Pattern(NamedTuple):
         return self.engine.isinstance_python(text)
 
 
-@lru_cache(maxsize=256)
+# Few, because one can take 10 MB.
+@lru_cache(maxsize=32)
 def compile_pattern(pattern: str) -> Pattern:
     tokens = list(_TOKEN.finditer(pattern))
     translated = "".join(_translate(token[0]) for token in tokens)

@@ -24,16 +24,17 @@ _LETTER = rf"[^{_PUNCTUATION}{UNSPACED}]"
 # Markdown's emphasis and brackets are no tokens, and `5.5` is one.
 _TOKEN = re.compile(rf"{_LETTER}++(?:[.,](?<=\d.)(?=\d){_LETTER}++)*+|[^\s*_`\[\]][\u3099\u309a]?")
 _BLOCK_LENGTH = 400
+_LONGEST_WORD = 100
 
 
 class _Folded(dict[str, str]):
     """Tokens without their letter case and quote style. Most repeat, and a lookup is the quickest call."""
 
     def __missing__(self, token: str) -> str:
-        if token in QUOTE_MARKS:
-            folded = '"'
-        else:
-            folded = token.lower() if token.isascii() else unicodedata.normalize("NFC", token.casefold())
+        folded = '"' if token in QUOTE_MARKS else token.casefold()
+        # Normalising takes quadratic time on a long run of accents.
+        if len(folded) <= _LONGEST_WORD:
+            folded = unicodedata.normalize("NFC", folded)
         self[token] = folded
         return folded
 
@@ -49,7 +50,8 @@ class _Tokens:
     def blocks(self) -> Iterator[tuple[int, list[str]]]:
         """Each block's tokens, with the number of those before it."""
         while (start := self._offsets[-1]) < len(self._text):
-            last = _TOKEN.search(self._text, start + _BLOCK_LENGTH)
+            # The first token found from an arbitrary offset may be the comma inside a number.
+            last = next(islice(_TOKEN.finditer(self._text, start + _BLOCK_LENGTH), 1, None), None)
             self._offsets.append(last.end() if last else len(self._text))
             tokens = _TOKEN.findall(self._text, start, self._offsets[-1])
             self._counts.append(self._counts[-1] + len(tokens))

@@ -44,17 +44,19 @@ _TAG = re.compile(r"""</?[a-zA-Z][\w-]*+(?: ++[\w:-]++=(?:"[^"<\n]*+"|'[^'<\n]*+
 _BLOCK_MARKER = re.compile(r"(?<=\n)[ \t]*+>[ \t>]*+")
 _BLOCK_PARAGRAPH = re.compile(r"(?:^[ \t]*+(?:(?:[-*+]|\d++[.)]) ++)?>[ \t>]*+\S.*+\n?)++", re.MULTILINE)
 _BLOCK_START = re.compile(r"[^>]*+[ \t>]*+")
-# Who said it, and where: `— Ada Lovelace`, `Source: ...`, a link or an address, at the end of a block.
+# Who said it, and where, at the end of a block. A link's target is blank by now, and so is its `]`.
 _ATTRIBUTION = re.compile(
     rf"""
-      (?: (?:\A | \n[ \t>]*+) [*_]*+ (?: [—–―] | -- | Source: )
-        | (?<=[.!?。{QUOTE_MARKS}]) \s?[ >*_]*+ (?: [—–―] | -- | -[ ](?=[A-Z\[][^\n.]{{0,40}}+\s*+\Z) )
-      ) [^\n]{{0,200}}+ \s*+ \Z
-    | (?<=[.!?。{QUOTE_MARKS}]) [ ]? (?: \([^\n]{{0,400}}\) | \[[^\n\]]{{0,200}}+[ ]{{3}} ) [\s.]*+ \Z
-    | [(<]? https?://\S{{1,400}}+ \s*+ \Z
+    (?: \n [ \t>*_]*+ (?: [—–―] | -- | Source: ) [^\n]{{0,200}}+
+      | (?<=[.!?。{QUOTE_MARKS}]) \s? [ >*_]*+
+        (?: (?:[—–―]++|--) [ *_]*+ [^a-z\n] [^\n]{{0,200}}+ | -[ ][A-Z\[] [^\n.]{{0,40}}+
+          | \(? \[ [^\n\]]{{1,400}}+ | \( [^\n()]{{1,40}}+ \) )
+      | [(<]? https?://\S++
+    ) [\s.]*+ \Z
     """,
     re.VERBOSE,
 )
+_ATTRIBUTION_PARAGRAPH = re.compile(r"[*_]*+(?:[—–―]|--|Source:)[^\n]{0,200}+\Z")
 _LONGEST_ATTRIBUTION = 500
 
 
@@ -100,11 +102,12 @@ def _quotations(text: str) -> Iterator[_Span]:
 def _blocks(text: str) -> Iterator[_Span]:
     for block in _BLOCK_PARAGRAPH.finditer(text):
         start = block.start() + len(_BLOCK_START.findall(block[0])[0])
-        body = text[start : block.end()].rstrip() + "   "
+        body = text[start : block.end()].rstrip()
+        follows_quotation = text[max(0, block.start() - 4) : block.start()].rstrip().endswith(">")
         # A callout, such as `> [!NOTE]`, quotes nobody.
-        if not body.startswith("[!"):
+        if not (body.startswith("[!") or (follows_quotation and _ATTRIBUTION_PARAGRAPH.match(body))):
             attribution = _ATTRIBUTION.search(body, max(0, len(body) - _LONGEST_ATTRIBUTION))
-            yield start, start + (attribution.start() if attribution else len(body.rstrip()))
+            yield start, start + (attribution.start() if attribution else len(body))
 
 
 def _marked(text: str) -> Iterator[_Span]:
