@@ -78,14 +78,20 @@ def test_the_size_limit_is_exact_and_holds_for_a_chunked_body(deployment):
         (b'{"n": 1e999}', 422, "1e308"),
         (b'{"n": ' + b"9" * 5000 + b"}", 422, "digits"),
         (b'{"text": "\\ud800"}', 422, "surrogate"),
-        (b'{"text": "\xff"}', 422, "not valid JSON"),
         (b"[" * 65 + b"]" * 65, 413, "64"),
         (b"[" * 100_000, 413, "64"),
     ],
-    ids=["repeated key", "NaN", "infinity", "huge integer", "surrogate", "not UTF-8", "deep", "endless"],
+    ids=["repeated key", "NaN", "infinity", "huge integer", "surrogate", "deep", "endless"],
 )
 def test_json_that_could_not_be_stored_faithfully_is_refused(deployment, content, status, cause):
     assert cause in error(deployment.ada.post("/workflows", content=content, headers=JSON), status)["message"]
+
+
+def test_bytes_that_are_not_utf_8_are_refused(local_deployment):
+    """The emulator's gateway replaces them before the function sees them."""
+    reply = local_deployment.ada.post("/workflows", content=b'{"name": "\xff"}', headers=JSON)
+
+    assert error(reply, 422)["code"] == "invalid_json"
 
 
 @pytest.mark.parametrize("content", [b"null", b"[]", b'"text"', b"\xef\xbb\xbf{}"])
@@ -120,17 +126,22 @@ def test_nothing_in_a_request_is_ignored_or_converted(user):
 
 
 def test_only_the_configured_origins_may_read_replies(deployment):
+    def allowed(client, origin):
+        return client.get("/me", headers={"origin": origin}).headers.get("access-control-allow-origin")
+
+    assert allowed(deployment.ada, CORS_ORIGIN) == allowed(deployment.nobody, CORS_ORIGIN) == CORS_ORIGIN
+    assert allowed(deployment.ada, "https://other.example") is None
+
+
+def test_a_preflight_needs_no_token(local_deployment):
+    """The emulator's gateway answers every OPTIONS itself."""
+
     def preflight(origin):
         asking = {"access-control-request-method": "PUT", "access-control-request-headers": "authorization"}
-        return deployment.nobody.options("/workflows/any", headers={"origin": origin, **asking})
+        return local_deployment.nobody.options("/workflows/any", headers={"origin": origin, **asking})
 
-    def allowed_origin(reply):
-        return reply.headers.get("access-control-allow-origin")
-
-    assert allowed_origin(preflight(CORS_ORIGIN)) == CORS_ORIGIN
-    assert allowed_origin(deployment.nobody.get("/me", headers={"origin": CORS_ORIGIN})) == CORS_ORIGIN
+    assert preflight(CORS_ORIGIN).headers["access-control-allow-origin"] == CORS_ORIGIN
     assert error(preflight("https://other.example"), 403)["code"] == "cors_refused"
-    assert allowed_origin(deployment.ada.get("/me", headers={"origin": "https://other.example"})) is None
 
 
 def test_a_large_reply_is_compressed_for_those_who_ask(deployment):

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+from tests.support.client import data
 from tests.support.definitions import ask, flow, must_contain
 
 CHECKS = [
@@ -19,6 +20,8 @@ CHECKS = [
 def test_no_request_gets_a_500_or_a_reply_outside_the_schema(own_server, provider, tmp_path):
     server = own_server(ENABLE_MOCK_PROVIDERS="true", WEBHOOK_TRUSTED_ORIGINS="")
     execution = server.admin.run(flow(ask("a", verification=must_contain("MOCK"))))
+    path = f"/workflows/{execution['workflowId']}/schedules"
+    schedule = data(server.admin.post(path, json={"cron": "0 0 1 1 *"}), 201)
     # With real ids, generated requests get past the 404 and into the routes.
     (tmp_path / "schemathesis.toml").write_text(f"""
         [[operations]]
@@ -29,13 +32,18 @@ def test_no_request_gets_a_500_or_a_reply_outside_the_schema(own_server, provide
         [[operations]]
         include-path-regex = "^/api/v1/executions/.id."
         parameters = {{ "path.id" = "{execution["id"]}", "path.stepId" = "a" }}
+
+        [[operations]]
+        include-path-regex = "^/api/v1/schedules/.id."
+        exclude-method = "DELETE"
+        parameters = {{ "path.id" = "{schedule["id"]}" }}
     """)
 
     run = subprocess.run(
         [
             *(sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/api/v1/openapi.json"),
             *("--header", f"Authorization: Bearer {server.admin.token}"),
-            *("--checks", ",".join(CHECKS), "--phases", "coverage,fuzzing"),
+            *("--checks", ",".join(CHECKS), "--phases", "examples,coverage,fuzzing"),
             *("--seed", "1", "--max-examples", "10", "--max-redirects", "0"),
             *("--suppress-health-check", "all", "--no-color"),
         ],
@@ -46,6 +54,6 @@ def test_no_request_gets_a_500_or_a_reply_outside_the_schema(own_server, provide
     )
 
     assert run.returncode == 0, run.stdout + run.stderr
-    assert len(server.admin.every("/executions")) > 1
+    assert server.admin.read("/metrics")["executions"]["started"] > 1
     assert '"ERROR"' not in server.logs()
     assert provider.requests == []

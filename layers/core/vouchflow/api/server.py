@@ -5,24 +5,29 @@ from collections.abc import Callable
 from types import FrameType
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from vouchflow.api.app import create_app
 from vouchflow.base.errors import ConfigurationError
 from vouchflow.service.assembly import Service
 
-_HOST = "127.0.0.1"
 # Enough for any request but a long poll, whose client asks again.
 _SHUTDOWN_SECONDS = 1
 
 
 async def serve(service: Service, port: int, on_ready: Callable[[str], None]) -> None:
-    """Serve until SIGINT or SIGTERM. `on_ready` gets the server's URL; port 0 takes any free one."""
-
     async def get_service() -> Service:
         return service
 
+    await serve_app(create_app(get_service, service.settings), port, on_ready)
+
+
+async def serve_app(
+    app: ASGIApp, port: int, on_ready: Callable[[str], None], host: str = "127.0.0.1"
+) -> None:
+    """Serve until SIGINT or SIGTERM. `on_ready` gets the server's URL; port 0 takes any free one."""
     config = uvicorn.Config(
-        create_app(get_service, service.settings),
+        app,
         lifespan="off",
         ws="none",
         log_config=None,
@@ -36,18 +41,21 @@ async def serve(service: Service, port: int, on_ready: Callable[[str], None]) ->
         timeout_keep_alive=75,
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
-    with _listen(port) as listener:
-        url = f"http://{_HOST}:{listener.getsockname()[1]}"
+    with _listen(host, port) as listener:
+        name = f"[{host}]" if listener.family == socket.AF_INET6 else host
+        url = f"http://{name}:{listener.getsockname()[1]}"
         await _Server(config, lambda: on_ready(url)).serve([listener])
 
 
-def _listen(port: int) -> socket.socket:
+def _listen(host: str, port: int) -> socket.socket:
     try:
-        listener = socket.create_server((_HOST, port))
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
     except OSError as error:
         reason = error.strerror.partition(" (")[0] if error.strerror else error
         raise ConfigurationError(
-            f"Cannot listen on port {port}: {reason}. Choose another with --port."
+            f"Cannot listen on {host}, port {port}: {reason}. Choose another with --port."
         ) from None
     # Connections inherit this. Without it a reply's body waits 40 ms for its headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -15,7 +15,9 @@ routes = Routes()
 class FileRequest(RequestBody):
     name: str
     content_type: str
-    size: int = Field(description=f"In bytes, up to {limits.describe_size(limits.FILE_BYTES)}.")
+    size: int = Field(
+        description=f"In bytes, up to {limits.describe_size(limits.FILE_BYTES)}.", examples=[48_213]
+    )
 
 
 @routes("POST", "/files", "user", status=201)

@@ -3,6 +3,7 @@ from __future__ import annotations
 from typing import Annotated
 
 from fastapi import Query
+from pydantic import Field
 
 from vouchflow.api.operations import Routes
 from vouchflow.api.parameters import Deleted, Id, Paging, RequestBody, SignedIn, UseCases
@@ -13,7 +14,9 @@ routes = Routes()
 
 
 class ScheduleRequest(schedules.ScheduleRequest, RequestBody):
-    """When a workflow runs, and with what input. `cron` is a five-field Unix expression."""
+    """When a workflow runs, and with what input."""
+
+    cron: str = Field(description="Five fields, as in Unix. 0 and 7 are Sunday.", examples=["0 9 * * 1-5"])
 
 
 class ScheduleFilter(Paging):
