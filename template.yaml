@@ -133,7 +133,7 @@ Resources:
             Resource: !GetAtt Bucket.Arn
           - Effect: Allow
             Action: secretsmanager:GetSecretValue
-            Resource: !Ref SettingsSecret
+            Resource: !GetAtt SettingsSecret.Id
           # This action has no resource. It needs a task token, and those are in the table.
           - Effect: Allow
             Action: states:SendTaskSuccess

@@ -3,7 +3,7 @@
 SAM := AWS_EC2_METADATA_DISABLED=true AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test \
 	AWS_ENDPOINT_URL=http://127.0.0.1:9 SAM_CLI_TELEMETRY=0 .tools/sam/bin/sam
 ASL_VALIDATOR := .tools/asl/node_modules/.bin/asl-validator
-PIN := $(BIN)/uv pip compile --quiet --no-header --no-annotate --python-version 3.13
+PIN := $(BIN)/uv pip compile --quiet --no-header --no-annotate --python $(BIN)/python --python-version 3.13
 
 .PHONY: aws-tools stack lint-aws aws-requirements
 

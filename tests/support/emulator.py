@@ -13,7 +13,7 @@ from unittest.mock import patch
 import boto3
 from botocore.config import Config
 
-from scripts.aws_tools import tool
+from scripts.aws_tools import ROOT, tool
 from tests.support.forwarder import forwarding
 from tests.support.waiting import until
 from vouchflow.aws.blobs import S3Blobs
@@ -114,7 +114,7 @@ def running_emulator(*, proxied=False, lambda_concurrency=0):
                 "LAMBDA_ACCOUNT_CONCURRENCY": str(lambda_concurrency),
             }
             process = subprocess.Popen(
-                [tool("emulator") / "ministack"],
+                [tool("emulator") / "python", ROOT / "scripts" / "aws_emulator.py"],
                 env=environment,
                 cwd=folder,
                 stdin=subprocess.DEVNULL,

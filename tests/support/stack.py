@@ -60,6 +60,13 @@ class Stack:
     def sweep(self):
         self.invoke("events", {"sweep": True})
 
+    def rule(self, event):
+        """The name of the rule behind one of the events function's events, such as `Sweep`."""
+        found = self.client("cloudformation").describe_stack_resource(
+            StackName=NAME, LogicalResourceId=f"EventsFunction{event}"
+        )
+        return found["StackResourceDetail"]["PhysicalResourceId"]
+
     def logs(self):
         """All that the functions have logged."""
         logs = self.client("logs")

@@ -78,7 +78,7 @@ async def _begin(function: Function, request: Json, runner: str) -> JsonObject:
 async def _bind(function: Function, request: Json, runner: str) -> str:
     """The execution that this run is for: one that the service stored, or a new one."""
     request = request if isinstance(request, dict) else {}
-    if is_id(request.get("executionId"), "exec"):
+    if is_id(request.get("executionId"), "exe"):
         execution_id: str = request["executionId"]
         if not await (await function.runtime()).engine.bind(execution_id, runner):
             raise ConflictError(

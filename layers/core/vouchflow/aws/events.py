@@ -27,7 +27,7 @@ async def run(function: Function, event: JsonObject) -> None:
         case {"detail": {"executionArn": str(runner), "status": str(status)}}:
             row = await function.table.get(runner_key(runner))
             execution_id = row.body.decode() if row else runner.rpartition(":")[2]
-            if is_id(execution_id, "exec"):
+            if is_id(execution_id, "exe"):
                 await service.engine.runner_ended(
                     execution_id, runner, "stopped" if status == "ABORTED" else "lost"
                 )

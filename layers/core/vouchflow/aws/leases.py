@@ -20,12 +20,12 @@ from vouchflow.storage.records import version_of
 logger = logging.getLogger(__name__)
 
 _WATCH_SECONDS = 1.0
-_LEASE_SECONDS = 15
+LEASE_SECONDS = 15
 
 
 class Guard:
     def __init__(
-        self, table: Table, engine: Engine, execution_id: str, lease_seconds: int = _LEASE_SECONDS
+        self, table: Table, engine: Engine, execution_id: str, lease_seconds: int = LEASE_SECONDS
     ) -> None:
         self._table = table
         self._engine = engine

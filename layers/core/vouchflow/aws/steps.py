@@ -8,11 +8,11 @@ from vouchflow.base.jsondata import JsonObject
 
 # Quick elements share an invocation, which saves two state transitions each and keeps a throttled
 # account moving. After this long, the function's 15 minutes could no longer hold the slowest element.
-_LANE_SECONDS = 15
+LANE_SECONDS = 15
 
 
 async def run(function: Function, event: JsonObject) -> JsonObject:
-    until = time.monotonic() + _LANE_SECONDS
+    until = time.monotonic() + LANE_SECONDS
     runtime = await function.runtime()
     execution_id, step_id = event["executionId"], event["stepId"]
     guard = Guard(function.table, runtime.engine, execution_id)

@@ -18,7 +18,7 @@ NAMESPACE = "Vouchflow"
 def configure_logging() -> None:
     handler = logging.StreamHandler(sys.stdout)
     handler.addFilter(RedactingFilter())
-    handler.setFormatter(LambdaPowertoolsFormatter(utc=True, use_rfc3339=True, logger="%(name)s"))
+    handler.setFormatter(LambdaPowertoolsFormatter(utc=True, use_rfc3339=True))
     # Below a warning, HTTP libraries log URLs and bodies, and botocore logs the secret itself.
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
 
@@ -49,11 +49,11 @@ class MeteredProviders(ProviderManager):
         self._meter = meter
 
     async def call(
-        self, capability: str, given: JsonObject, context: CallContext, repair: Repair | None = None
+        self, capability: str, data: JsonObject, context: CallContext, repair: Repair | None = None
     ) -> JsonObject:
         earlier = len(context.calls)
         try:
-            return await super().call(capability, given, context, repair)
+            return await super().call(capability, data, context, repair)
         finally:
             for call in context.calls[earlier:]:
                 self._meter.record_call(call)
