@@ -76,6 +76,7 @@ class FakeServer:
         self.requests: list[Request] = []
         self.failures: list[Exception] = []
         """What `answer` raised. Leaving the `with` block raises the first, so a fake may assert."""
+        self.connections_made = 0
         self.most_in_flight = 0
         self._in_flight = 0
         self._script = deque()
@@ -130,6 +131,7 @@ class FakeServer:
     async def _serve(self, reader, writer):
         connection = asyncio.current_task()
         self._connections.add(connection)
+        self.connections_made += 1
         request = responding = None
         try:
             # Reading goes on while the answer is prepared, which is how a client's leaving is noticed.

@@ -70,14 +70,8 @@ class ChatAdapter(Adapter, ABC):
         schema = {"type": "object", "properties": properties, "required": list(properties)}
         turn = await self._complete_whole(prompts.decision_prompt(request, schema), call)
         values, _ = required_schema(schema).decode(parse_json_object(turn.text))
-        answers = {}
-        for name, question in request.questions.items():
-            if name not in values:
-                raise self.malformed(f"the model gave none of the allowed answers to {name!r}")
-            is_score = question.type == "score"
-            answers[name] = Answer(
-                value=list(question.choices).index(values[name]) if is_score else values[name]
-            )
+        # An answer that is not one of those allowed is left out, which the host reports and may repair.
+        answers = {name: _answer(request.questions[name], value) for name, value in values.items()}
         return DecideOutput(answers=answers, model=turn.model)
 
     async def _complete_whole(self, prompt: Prompt, call: Call) -> Turn:
@@ -103,6 +97,10 @@ def _answer_schema(question: Question) -> dict[str, Any]:
     if question.type == "yesno":
         return {"type": "boolean"}
     return {"type": "string", "enum": list(question.choices)}
+
+
+def _answer(question: Question, value: str | bool) -> Answer:
+    return Answer(value=list(question.choices).index(str(value)) if question.type == "score" else value)
 
 
 def _without_illegible(answer: Any, schema: dict[str, Any], path: str, found: list[str]) -> Any:

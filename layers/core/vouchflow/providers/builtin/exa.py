@@ -7,7 +7,10 @@ from pydantic import Field, NonNegativeFloat
 
 from vouchflow.providers.builtin.adapter import Adapter, Wire
 from vouchflow.providers.builtin.pages import page_output, unreadable_page
+from vouchflow.providers.builtin.vendors import EXA_RESULT_USD, EXA_SEARCH_USD
 from vouchflow.sdk import Call, PageInput, PageOutput, SearchInput, SearchOutput, SearchResult
+
+_RESULTS_INCLUDED = 10
 
 
 class _Result(Wire):
@@ -55,7 +58,8 @@ class ExaAdapter(Adapter):
             "contents": {"highlights": True},
         }
         reply = await self.post("search", body, _Results)
-        call.report(cost_usd=reply.cost_dollars.total)
+        listed = EXA_SEARCH_USD + EXA_RESULT_USD * max(len(reply.results) - _RESULTS_INCLUDED, 0)
+        call.report(cost_usd=listed if reply.cost_dollars.total is None else reply.cost_dollars.total)
         kept = [found for found in reply.results if not _is_under(found.url, request.exclude_domains)]
         return SearchOutput(results=[_search_result(found) for found in kept])
 

@@ -9,6 +9,8 @@ from vouchflow.sdk import Price, Setting, define_provider
 OPENAI_URL = "https://api.openai.com/v1"
 TAVILY_CREDIT_USD = 0.008
 TAVILY_PAGE_USD = TAVILY_CREDIT_USD / 5
+EXA_SEARCH_USD = 0.007
+EXA_RESULT_USD = 0.001
 JINA_USD_PER_MTOK = 0.05
 JINA_PAGE_TOKENS = 200_000
 
@@ -64,9 +66,10 @@ def _tavily_price(capability: str, settings: Mapping[str, Any]) -> Price:
 
 
 def _exa_price(capability: str, settings: Mapping[str, Any]) -> Price:
-    # Ten results are included in a search, so this is a bound. Exa reports what a call really cost.
-    is_search = capability == "web.search"
-    return Price(per_request_usd=0.007, per_result_usd=0.001) if is_search else Price(per_request_usd=0.001)
+    if capability == "web.extract":
+        return Price(per_request_usd=EXA_RESULT_USD)
+    # The first results are included in a search, so this is only a bound.
+    return Price(per_request_usd=EXA_SEARCH_USD, per_result_usd=EXA_RESULT_USD)
 
 
 # In the order they are tried.
