@@ -9,6 +9,7 @@ class Model(BaseModel):
         alias_generator=to_camel,
         serialize_by_alias=True,
         validate_by_name=True,
+        json_schema_serialization_defaults_required=True,
         # Most processes use few of the models, so building them all would only slow the start.
         defer_build=True,
     )

@@ -53,7 +53,7 @@ class Schedules:
         schedule_id = new_id("sch")
 
         async def attempt() -> ScheduleRecord:
-            body = await self._accept(caller, workflow_id, schedule_id, request)
+            body = await self._accept(caller, caller.name, workflow_id, schedule_id, request)
             fields: dict[str, Any] = dict(request) | {"input": body, "created_at": time.time()}
             schedule = ScheduleRecord(id=schedule_id, workflow_id=workflow_id, owner=caller.name, **fields)
             await self._store.table.write(
@@ -80,7 +80,7 @@ class Schedules:
     async def replace(self, caller: Caller, schedule_id: str, request: ScheduleRequest) -> views.Schedule:
         async def attempt() -> ScheduleRecord:
             current, row = await self._find(caller, schedule_id)
-            body = await self._accept(caller, current.workflow_id, schedule_id, request)
+            body = await self._accept(caller, current.owner, current.workflow_id, schedule_id, request)
             schedule = current.model_copy(update=dict(request) | {"input": body})
             stored = Put(row.key, schedule.encode(), expect=row.version)
             await self._store.table.write([stored, _audited(caller, "schedule.update", schedule)])
@@ -129,7 +129,7 @@ class Schedules:
         return schedule, row
 
     async def _accept(
-        self, caller: Caller, workflow_id: str, schedule_id: str, request: ScheduleRequest
+        self, caller: Caller, owner: str, workflow_id: str, schedule_id: str, request: ScheduleRequest
     ) -> Body:
         """Refuse now what every tick would refuse. Gives the input, without the defaults of today's version."""
         head = await self._workflows.head(caller, workflow_id)
@@ -139,7 +139,7 @@ class Schedules:
         if request.enabled:
             plan = await self._plans.get(head.id, head.version)
             await self._access.require_capabilities(caller, (name for name, _ in uses_of(plan)), head.id)
-            plan.prepare_input(request.input)
+            await self._starts.checked_input(plan, request.input, owner)
             await self._starts.check_webhook_url(request.webhook_url)
         return await self._store.bodies.store(
             schedules.folder(head.id, schedule_id), jsondata.encode(request.input)

@@ -2,14 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from vouchflow.base import jsondata
-from vouchflow.base.errors import ConflictError, InvalidError
+from vouchflow.base.errors import ConflictError, InvalidError, NotFoundError
 from vouchflow.base.ids import new_id
-from vouchflow.base.jsondata import Json
+from vouchflow.base.jsondata import Json, JsonObject
 from vouchflow.execution.assembly import Runtime
 from vouchflow.execution.reuse import Origin
 from vouchflow.sdk import ProviderError
@@ -23,6 +23,8 @@ from vouchflow.storage.ports import ABSENT, Key, Put, Require, Write
 from vouchflow.storage.records import Record, retry_on_conflict
 from vouchflow.storage.state import ExecutionState, Trigger
 from vouchflow.workflow.definition import APPROVAL
+from vouchflow.workflow.plan import Plan
+from vouchflow.workflow.problems import Problem
 
 _LONGEST_WEBHOOK_URL = 2048
 
@@ -98,7 +100,7 @@ class Starts:
             owner = await self._access.acting_for(order.resumes.owner, caller.request_id)
         uses = uses_of(plan)
         await self._access.require_capabilities(owner, (name for name, _ in uses), head.id)
-        values = plan.prepare_input(order.input)
+        values = await self.checked_input(plan, order.input, owner.name)
         allowed = self._access.allowed_capabilities(owner)
         state = ExecutionState(
             id=execution_id,
@@ -123,7 +125,9 @@ class Starts:
             for capability, pinned in uses:
                 if capability != APPROVAL:
                     await asyncio.to_thread(providers.require_prices, capability, pinned)
-        await self.check_webhook_url(order.webhook_url)
+        # Any other URL was checked when it was given, and a passing DNS fault should not cost a run.
+        if order.trigger == "api" and not order.resumes:
+            await self.check_webhook_url(order.webhook_url)
 
         store, folder = self._store.bodies.store, executions.folder(execution_id)
         request = Request(
@@ -140,6 +144,19 @@ class Starts:
         )
         await runtime.engine.create(state, request, [Require(workflows.head_key(head.id)), audited, *writes])
 
+    async def checked_input(self, plan: Plan, given: Json, owner: str) -> JsonObject:
+        """The input with its defaults. A missing file is refused now, not after earlier steps were paid for."""
+        values = plan.prepare_input(given)
+        for name, file_id in _files_in(values, plan.definition.input_schema or {}):
+            try:
+                await self._store.uploads.sealed(file_id, owner)
+            except (NotFoundError, ConflictError, InvalidError) as error:
+                problem = Problem(path=f"input.{name}", code="invalid_input", message=error.message)
+                raise InvalidError(
+                    f"{problem.path}: {error.message}", details=[problem.model_dump()]
+                ) from None
+        return values
+
     async def check_webhook_url(self, url: str | None) -> None:
         if url is None:
             return
@@ -149,3 +166,14 @@ class Starts:
             await self._runtime.webhooks.check_url(url)
         except ProviderError as error:
             raise InvalidError(f"webhookUrl cannot be used. {error.message}", code="blocked_url") from None
+
+
+def _files_in(values: JsonObject, schema: JsonObject) -> Iterator[tuple[str, str]]:
+    """Each file id, with its property, where the schema asks for a file or a list of them."""
+    for name, declared in schema.get("properties", {}).items():
+        value = values.get(name)
+        if isinstance(value, list) and isinstance(declared, dict):
+            declared = declared.get("items")
+        if isinstance(declared, dict) and declared.get("format") == "file":
+            listed = value if isinstance(value, list) else [value]
+            yield from {(name, each) for each in listed if isinstance(each, str)}

@@ -25,7 +25,7 @@ class Record(Model):
     """A stored shape. Changing one changes the store's format: see `vouchflow.storage.format`."""
 
     def encode(self) -> bytes:
-        return self.__pydantic_serializer__.to_json(self, exclude_none=True)
+        return self.__pydantic_serializer__.to_json(self)
 
     @classmethod
     def decode(cls, row: Row) -> Self:
