@@ -26,6 +26,8 @@ def explain(error: VouchflowError | OSError) -> int:
     for problem in problems_of(error):
         if problem.message.rstrip(".") not in error.message:
             terminal.note(f"  {problem.path}: {problem.message}")
+    if error.code == "no_provider":
+        terminal.note(("`vouchflow setup` asks for keys. On this machine, --mock runs without any.", "dim"))
     is_callers = error.status < 500 and not isinstance(error, RateLimitedError)
     return BAD_INPUT if is_callers or isinstance(error, ConfigurationError) else FAILED
 

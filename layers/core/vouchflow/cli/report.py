@@ -80,19 +80,18 @@ async def show_outcome(flow: Vouchflow, execution: views.Execution) -> None:
 
 async def show_findings(flow: Vouchflow, step: views.Step) -> None:
     """A step's verification summary, word for word, and why it failed if it did."""
-    name = (f" {step.id}: ", "bold")
     if step.verification:
-        terminal.show(terminal.verdict(step.verification.passed), name, step.verification.summary)
+        terminal.show_item(terminal.verdict(step.verification.passed), step.id, step.verification.summary)
     failed_checks = []
     if step.verification and step.verification_id and not step.verification.passed:
         checks = (await flow.verification(step.verification_id)).checks
         failed_checks = [check for check in checks if not check.passed]
     for check in failed_checks[:_MOST_FAILED_CHECKS]:
-        terminal.show((f"    {check.type} {check.path}".rstrip() + ": ", "dim"), check.message)
+        terminal.show_item(" ", check.type, check.message)
     if len(failed_checks) > _MOST_FAILED_CHECKS:
-        terminal.show((f"    and {len(failed_checks) - _MOST_FAILED_CHECKS} more", "dim"))
+        terminal.show((f"  and {len(failed_checks) - _MOST_FAILED_CHECKS} more", "dim"))
     if step.error and step.status == "failed" and not failed_checks:
-        terminal.show(terminal.mark("failed"), name, step.error.message)
+        terminal.show_item(terminal.mark("failed"), step.id, step.error.message)
 
 
 def waiting_steps(execution: views.Execution) -> list[views.Step]:
@@ -127,8 +126,3 @@ def why_not_succeeded(execution: views.Execution) -> Failure | None:
     if steps := waiting_steps(execution):
         return Failure(code="waiting", message=f"The step {steps[0].id} is waiting for approval.")
     return Failure(code=execution.status, message=f"The execution was {execution.status}.")
-
-
-def add_costs(first: float | None, second: float | None) -> float | None:
-    """Unknown if either is."""
-    return None if first is None or second is None else round(first + second, 9)

@@ -27,6 +27,7 @@ WorkflowFile: TypeAlias = Annotated[Path, typer.Argument(metavar="FILE", help="A
 WorkflowName: TypeAlias = Annotated[
     str, typer.Argument(metavar="NAME", help="A saved workflow's name or id.")
 ]
+Port: TypeAlias = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")]
 Parallel: TypeAlias = Annotated[int, typer.Option(min=1, max=256, metavar="N", help="Executions at once.")]
 
 

@@ -59,6 +59,15 @@ def note(*parts: Part) -> None:
     progress.print(text(*parts))
 
 
+def show_item(symbol: Part, name: str, message: str) -> None:
+    """A marked line. On a screen it breaks between words, and goes on under its name."""
+    item = text((f"{name}: " if message else name, "bold"), message)
+    lines = item.wrap(results, results.width - 2) if results.is_terminal else item.split("\n")
+    for line in lines:
+        line.rstrip()
+    show(symbol, " ", Text("\n  ").join(lines))
+
+
 def show_document(document: str) -> None:
     """Print text of any size, with its tabs and line lengths as they are."""
     print(inert(document).removesuffix("\n"), flush=True)

@@ -6,7 +6,7 @@ import random
 import time
 from collections.abc import Mapping
 
-import httpx
+import httpx2 as httpx
 
 from vouchflow.base import errors, jsondata, limits
 from vouchflow.base.jsondata import Json, JsonObject

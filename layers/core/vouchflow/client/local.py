@@ -6,6 +6,9 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Any, TypeVar
 
+from pydantic import ValidationError
+
+from vouchflow.base.errors import InvalidError
 from vouchflow.base.jsondata import Json, JsonObject
 from vouchflow.base.settings import Role
 from vouchflow.client.operations import PAGE_SIZE, paged
@@ -122,7 +125,11 @@ class LocalVouchflow(Vouchflow):
     async def _save_schedule(
         self, request: JsonObject, *, workflow_id: str = "", schedule_id: str | None = None
     ) -> views.Schedule:
-        schedule = ScheduleRequest.model_validate(request)
+        try:
+            schedule = ScheduleRequest.model_validate(request)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise InvalidError(f"{fault['loc'][0]}: {fault['msg']}.", code="invalid_request") from None
         if schedule_id is None:
             return await self._service.schedules.create(local_caller(), workflow_id, schedule)
         return await self._service.schedules.replace(local_caller(), schedule_id, schedule)

@@ -4,7 +4,9 @@ import re
 import uuid
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
+from string import punctuation
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 from vouchflow.base.errors import NotFoundError
 from vouchflow.base.jsondata import Json, JsonObject
@@ -53,7 +55,8 @@ class RemoteVouchflow(Vouchflow):
 
     async def _start_once(self, path: str, body: JsonObject, idempotency_key: str | None) -> str:
         # With a key, a start whose answer was lost can be sent again without running twice.
-        headers = {"idempotency-key": idempotency_key or uuid.uuid4().hex}
+        # A header holds only ASCII, and a caller's key may be any text.
+        headers = {"idempotency-key": quote(idempotency_key or uuid.uuid4().hex, safe=punctuation)}
         reply = await self._api.call("POST", path, body, headers=headers, repeatable=True)
         return str(reply["data"]["id"])
 

@@ -24,8 +24,9 @@ from vouchflow.cli.files import require_providers
 from vouchflow.cli.following import cancelled_on_interrupt
 from vouchflow.cli.inputs.fields import Fields
 from vouchflow.cli.inputs.uploads import content_digest, uploaded
-from vouchflow.cli.report import add_costs, why_not_succeeded
+from vouchflow.cli.report import why_not_succeeded
 from vouchflow.client.vouchflow import DRAFT_SUFFIX, Vouchflow
+from vouchflow.execution.tally import add_costs
 from vouchflow.service import views
 
 _CHECKPOINT_SECONDS = 5

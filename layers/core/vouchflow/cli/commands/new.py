@@ -12,8 +12,6 @@ from vouchflow.workflow.starters import starters
 
 app = commands()
 
-_FIRST = "research-brief"
-
 
 def _names() -> list[str]:
     return [starter.name for starter in starters()]
@@ -23,7 +21,7 @@ def _names() -> list[str]:
 def new(
     example: Annotated[
         str, typer.Argument(metavar="EXAMPLE", autocompletion=_names, help="The starter to copy.")
-    ] = _FIRST,
+    ] = "research-brief",
     listing: Annotated[bool, typer.Option("--list", help="List the starters.")] = False,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: EXAMPLE.yaml.")] = None,
 ) -> None:

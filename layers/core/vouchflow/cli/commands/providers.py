@@ -1,11 +1,14 @@
+from typing import Annotated
 
 import typer
 
 from vouchflow.cli import terminal
 from vouchflow.cli.failures import FAILED
-from vouchflow.cli.session import AsJson, commands, connect, synchronous
+from vouchflow.cli.session import AsJson, Mock, Port, commands, connect, synchronous
 from vouchflow.cli.terminal import Part
+from vouchflow.local.home import Home
 from vouchflow.providers.status import CapabilityStatus, ProviderStatus
+from vouchflow.sdk import CAPABILITIES, check_provider
 
 app = commands("Without a command, list the providers and capabilities.")
 
@@ -30,7 +33,8 @@ async def list_providers(as_json: AsJson = False) -> None:
     terminal.show(
         terminal.table(map(_provider_cells, listing.providers), ("PROVIDER", "MODEL", "STATE")), "\n"
     )
-    terminal.show(terminal.table(map(_capability_cells, listing.capabilities), ("CAPABILITY", "GOES TO")))
+    served = [each for each in listing.capabilities if each.name in CAPABILITIES]
+    terminal.show(terminal.table(map(_capability_cells, served), ("CAPABILITY", "GOES TO")))
 
 
 def _named(name: str, is_ready: bool) -> Part:
@@ -52,7 +56,10 @@ def _provider_cells(provider: ProviderStatus) -> list[Part]:
 
 def _capability_cells(capability: CapabilityStatus) -> list[Part]:
     route = terminal.text(", ".join(capability.providers), terminal.mock_badge(capability.is_mock, "  "))
-    missing = (capability.message or "", "dim")
+    missing = (
+        (capability.message or "").removeprefix(f"No provider is set up for {capability.name}. "),
+        "dim",
+    )
     return [_named(capability.name, capability.available), route if capability.available else missing]
 
 
@@ -76,3 +83,45 @@ async def probe(as_json: AsJson = False) -> None:
         terminal.show_table(rows, (), if_empty="No provider is configured. `vouchflow setup` asks for keys.")
     if any(each.status == "failed" for each in results):
         raise typer.Exit(FAILED)
+
+
+@app.command()
+@synchronous
+async def check(
+    kind: Annotated[
+        str, typer.Argument(metavar="TYPE", help="A built-in type, or one of an installed package.")
+    ],
+    as_json: AsJson = False,
+) -> None:
+    """Check on this machine that a provider keeps the contract.
+
+    It makes a few small, real requests with your settings, which the provider may charge for.
+    """
+    # Named after its type, the instance gets the settings that VOUCHFLOW_PROVIDER_<TYPE>_... gives.
+    report = await check_provider(kind, environment=Home().environment(), name=kind)
+    failures = {failure.check: failure.message for failure in report.failures}
+    if as_json:
+        terminal.show_json({"passed": report.passed, **report.model_dump()})
+    else:
+        for name in report.checks:
+            terminal.show_item(terminal.verdict(name not in failures), name, failures.get(name, ""))
+    if failures:
+        raise typer.Exit(FAILED)
+
+
+@app.command()
+@synchronous
+async def serve(
+    port: Port = 8701,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="It speaks plain HTTP: beyond loopback, put TLS in front.")
+    ] = "127.0.0.1",
+    mock: Mock = False,
+) -> None:
+    """Serve this machine's providers to the `remote` type on another, behind a token.
+
+    The token is made on first use, and kept in the home's .env as VOUCHFLOW_SERVE_PROVIDERS_TOKEN.
+    """
+    from vouchflow.cli.provider_server import serve_providers
+
+    await serve_providers(Home(), host, port, mock)

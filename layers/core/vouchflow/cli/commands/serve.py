@@ -11,7 +11,7 @@ from vouchflow.api.server import serve as serve_api
 from vouchflow.base.logs import configure_logging
 from vouchflow.cli import terminal
 from vouchflow.cli.keys import offer_setup
-from vouchflow.cli.session import Mock, commands, synchronous
+from vouchflow.cli.session import Mock, Port, commands, synchronous
 from vouchflow.local.deployment import open_local
 from vouchflow.local.files import write_durably
 from vouchflow.local.home import Home
@@ -21,7 +21,7 @@ app = commands()
 
 @app.command()
 def serve(
-    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 8700,
+    port: Port = 8700,
     no_open: Annotated[bool, typer.Option("--no-open", help="Do not open the browser.")] = False,
     mock: Mock = False,
 ) -> None:

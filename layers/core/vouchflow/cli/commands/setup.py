@@ -39,7 +39,7 @@ def setup(
 
 
 def _set_up_stack(stack: str) -> None:
-    if find_spec("boto3") is None:
+    if find_spec("botocore") is None:
         raise ConfigurationError("--stack needs the `aws` extra. Install Vouchflow again as vouchflow[aws].")
     from vouchflow.aws.stack_secret import save_stack_settings
 

@@ -54,7 +54,7 @@ def _show_cases(scores: Sequence[Score], files: Sequence[str]) -> None:
 def _show_failures(score: Score, cases_file: Path, of_file: str) -> None:
     for case in score.cases:
         for failure in case.failures:
-            terminal.show(terminal.mark("failed"), (f" {cases_file}:{case.line}{of_file}: ", "bold"), failure)
+            terminal.show_item(terminal.mark("failed"), f"{cases_file}:{case.line}{of_file}", failure)
     if score.passed < score.runs:
         terminal.show()
 

@@ -46,7 +46,8 @@ def json_lines(path: Path) -> Iterator[Row]:
     is_first = True
     for number, line in numbered_lines(path):
         # Files that were joined end to end have a byte-order mark at each seam.
-        if not (text := line.removeprefix("\ufeff").strip()):
+        text = line.removeprefix("\ufeff").strip()
+        if not text and len(line) <= LONGEST_ROW:
             continue
         if is_first and (text.startswith("[") or text == "{"):
             raise InvalidError(f"{path} must be JSON Lines: one whole object on each line, in no list.")

@@ -153,22 +153,34 @@ def _records(path: Path, separator: str) -> Iterator[_Record]:
     open_quotes = 0
     while True:
         feed.begin_record()
+        written: list[str] | None
         try:
-            cells = [_clean(cell) for cell in next(reader)]
+            written = next(reader)
         except StopIteration:
             return
         except csv.Error:
-            line, first = feed.taken[0]
+            written = _padded_cells("".join(line for _, line in feed.taken), separator)
+        line, first = feed.taken[0]
+        if written is None:
             open_quotes += len(feed.taken) > 1
             if open_quotes > _MOST_OPEN_QUOTES:
-                raise InvalidError(f"{path}:{line}: Too many rows are broken. {_BAD_QUOTES}") from None
+                raise InvalidError(f"{path}:{line}: Too many rows are broken. {_BAD_QUOTES}")
             feed.return_all_but_first()
             yield _Record(line, [], TOO_LONG if len(first) > LONGEST_ROW else _BAD_QUOTES)
-        else:
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                yield _Record(feed.taken[0][0], cells)
+            continue
+        cells = [_clean(cell) for cell in written]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield _Record(line, cells)
+
+
+def _padded_cells(record: str, separator: str) -> list[str] | None:
+    """The cells of a record whose only fault is space after a closing quote."""
+    cell = rf' *+(?:"(?:[^"]|"")*+" *+|(?!")[^{separator}\n]*+)'
+    if len(record) > LONGEST_ROW or not re.fullmatch(rf"{cell}(?:[{separator}]{cell})*+\n?", record):
+        return None
+    return next(csv.reader([record], delimiter=separator, skipinitialspace=True))
 
 
 def _clean(cell: str) -> str:
