@@ -157,7 +157,7 @@ interface StepDetail extends Step {
   input: unknown;
   inputUrl: string | null;
   calls: CallRecord[];
-  items: { index: number; status: Status }[];
+  items: { index: number; status: Status; verification: Step["verification"] }[];
 }
 
 interface ExecutionSummary {
@@ -190,6 +190,7 @@ interface Match {
   sourceStep: string | null;
   source: string | null;
   path: string;
+  start: number;
   excerpt: string;
   excerptStart: number;
   excerptEnd: number;

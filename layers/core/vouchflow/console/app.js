@@ -86,8 +86,11 @@ async function render({ page, section, id, query }, user, signal) {
     const module = await load(`pages/${page}.js`);
     return await module.default({ id, query, me: user, signal });
   } catch (error) {
-    if (!(error instanceof ApiError))
+    if (signal.aborted) return null;
+    if (!(error instanceof ApiError)) {
+      reportError(error);
       return [pageHeader("Something went wrong"), errorState(error, () => location.reload())];
+    }
     if (error.status !== 404) return [pageHeader("Something went wrong"), errorState(error, open)];
     return [
       pageHeader("Not found"),
@@ -133,13 +136,16 @@ async function open() {
       set(link, { "aria-current": link.hash === `#${route.section}` ? "page" : null });
   }
   document.querySelector("dialog")?.close();
+  // A filter opens its page afresh, and whoever is choosing with the keyboard must keep their place.
+  const filter = document.activeElement?.closest(".filters select")?.getAttribute("name");
   fill(main, loadingState());
   const content = await render(route, me, signal);
   if (signal.aborted) return;
   fill(main, content);
   document.title = `${main.querySelector("h1")?.textContent} · Vouchflow`;
   scrollTo(0, 0);
-  if (!isFirst) main.focus({ preventScroll: true });
+  const selects = [...main.querySelectorAll("select")];
+  if (!isFirst) (selects.find(({ name }) => name === filter) ?? main).focus({ preventScroll: true });
 }
 
 session.addEventListener("refused", () => {

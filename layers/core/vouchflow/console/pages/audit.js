@@ -4,7 +4,7 @@ import { emptyState, link, pageHeader } from "../ui/kit.js";
 import { pagedList, table } from "../ui/table.js";
 
 /** @type {Record<string, string>} By the prefix of a record's id. */
-const PAGES = { wf: "workflows", exec: "executions" };
+const PAGES = { wf: "workflows", exe: "executions" };
 
 /** @param {AuditEvent} event */
 function record({ target, details }) {

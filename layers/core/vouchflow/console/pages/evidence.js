@@ -17,6 +17,7 @@ import {
   mockBadge,
   notice,
   pageHeader,
+  prose,
 } from "../ui/kit.js";
 import { markedAnswer } from "../ui/marked-answer.js";
 
@@ -28,7 +29,7 @@ const NOT_FOUND = {
 
 /** @param {Match} match @param {Finding} finding @param {string} executionId */
 function matched(
-  { sourceStep, source, path, excerpt, excerptStart, excerptEnd, url, title },
+  { sourceStep, source, path, start, excerpt, excerptStart, excerptEnd, url, title },
   finding,
   executionId,
 ) {
@@ -44,6 +45,7 @@ function matched(
       h(
         "blockquote",
         "excerpt",
+        start > excerptStart && "… ",
         pieces.map((piece) => (piece.finding ? h("mark", "", piece.text) : piece.text)),
       ),
     h("p", "muted small", "Found in ", origin, path && [", at ", h("code", "", path)]),
@@ -70,7 +72,7 @@ function findingRow(finding, executionId, choose) {
       isOpen &&
         (match
           ? matched(match, finding, executionId)
-          : [h("p", "", NOT_FOUND[kind]), h("p", "muted small", check.message)]),
+          : [h("p", "", NOT_FOUND[kind]), h("p", "muted small", prose(check.message))]),
     );
   }
   return { element, show };
@@ -113,11 +115,11 @@ function reading(output, checks, executionId, query) {
         "findings",
         rows.map((row) => row.element),
       )
-    : h("p", "muted", "No citation, quotation or figure is marked. The checks below say what was looked at.");
+    : h("p", "muted", "No citation, quotation or figure is marked. The checks say what was looked at.");
   return h(
     "div",
     "split",
-    card("Answer", answer.element, legend),
+    h("div", "stack", card("Answer", answer.element, legend), card("Checks", checkList(checks))),
     h("div", "side", card("Sources", sources)),
   );
 }
@@ -166,6 +168,5 @@ export default async function evidence({ id, query, signal }) {
         )
       : assessmentCard(verification.assessment),
     reading(round ? round.output : output, checks, executionId, query),
-    card("Checks", checkList(checks)),
   ];
 }

@@ -97,8 +97,8 @@ const asNode = ({ id, dependsOn, status, capability, elements }) => ({
   progress: elements && status === "running" ? elements.done / elements.total : 0,
 });
 
-/** @param {Step[]} checked */
-const evidenceCard = (checked) =>
+/** Each element of a `forEach` step has evidence of its own. @param {Step[]} checked @param {(step: string) => void} choose */
+const evidenceCard = (checked, choose) =>
   checked.length > 0 &&
   card(
     "Evidence",
@@ -113,11 +113,13 @@ const evidenceCard = (checked) =>
             "div",
             "row spread",
             h("span", "row", h("strong", "", id), verification && checksBadge(verification)),
-            h(
-              "a",
-              { href: `#/evidence/${verificationId}`, "aria-label": `Read the evidence of ${id}` },
-              "Read the evidence",
-            ),
+            !verificationId
+              ? button("Choose an element", () => choose(id), "subtle")
+              : h(
+                  "a",
+                  { href: `#/evidence/${verificationId}`, "aria-label": `Read the evidence of ${id}` },
+                  "Read the evidence",
+                ),
           ),
           h("p", "muted small", verification?.summary),
         ),
@@ -200,11 +202,11 @@ export default async function execution({ id, query, signal }) {
     result.show(current);
     tick();
 
-    const checked = steps.filter(({ verificationId }) => verificationId);
+    const checked = steps.filter(({ verification }) => verification);
     refill(
       evidence,
       checked.map(({ id }) => id),
-      () => evidenceCard(checked),
+      () => evidenceCard(checked, choose),
     );
     for (const { id: step, status, approval } of steps) {
       if (status !== "waiting") asked.get(step)?.remove();
@@ -239,6 +241,6 @@ export default async function execution({ id, query, signal }) {
     error,
     approvals,
     h("section", { class: "card", "aria-label": "Progress" }, strip, drawing.element),
-    h("div", "split even", h("div", "stack", card("Timeline", lanes.element), evidence), side),
+    h("div", "split even", h("div", "stack", evidence, card("Timeline", lanes.element)), side),
   ];
 }

@@ -39,9 +39,10 @@ export default async function executions({ query, me, signal }) {
   /** @type {HTMLSelectElement[]} */
   const [status, workflow] = [
     select([["", "Any"], ...new Map(STATUSES.map((each) => [each, words(each)]))], filter.status, {
+      name: "status",
       onchange,
     }),
-    select([["", "Any"], ...names], filter.workflowId, { onchange }),
+    select([["", "Any"], ...names], filter.workflowId, { name: "workflow", onchange }),
   ];
   const trouble = h("div");
   repeat(signal, REFRESH_MS, list.refresh, (error) => fill(trouble, error !== null && errorState(error)));

@@ -5,7 +5,7 @@ import { fill, h } from "../lib/dom.js";
 import { duration } from "../lib/format.js";
 import { button } from "../ui/actions.js";
 import { executionTable } from "../ui/executions.js";
-import { badge, card, emptyState, link, linkButton, mockBadge, pageHeader } from "../ui/kit.js";
+import { badge, card, emptyState, link, linkButton, mockBadge, pageHeader, prose } from "../ui/kit.js";
 import { readPage, table } from "../ui/table.js";
 
 /** @param {CapabilityOffer} offer */
@@ -14,14 +14,14 @@ function capabilityTile(offer) {
   const state = !allowedForCaller
     ? badge("Not allowed for you", "quiet", "stop")
     : available
-      ? badge(providers.join(", "), "good", "check")
+      ? badge(providers.join(", ") || "Built in", "good", "check")
       : badge("Not set up", "warn", "alert");
   return h(
     "li",
     "card tile",
     h("h3", "mono", name),
     h("p", "muted small", description),
-    message && !available && h("p", "small", message),
+    message && !available && h("p", "small", prose(message)),
     h("div", "row", state, mockBadge(offer)),
   );
 }
@@ -96,7 +96,7 @@ export default async function overview({ me, signal }) {
           ready < capabilities.length && [". Add keys with ", h("code", "", "vouchflow setup")],
         ),
       ),
-      h("ul", "tiles", capabilities.map(capabilityTile)),
+      h("ul", "tiles wide", capabilities.map(capabilityTile)),
     ),
     card("Providers", list, me.permissions.includes("providers:probe") && button("Probe providers", probe)),
   ];

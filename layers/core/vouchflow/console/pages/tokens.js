@@ -47,7 +47,7 @@ export default async function tokens({ signal }) {
               "Action#": (token) =>
                 token.source === "store"
                   ? button("Revoke", () => revoke(token))
-                  : h("span", "muted small", "Set in AUTH_TOKENS"),
+                  : h("span", "muted small", "Set in the settings"),
             },
             items,
           ),

@@ -27,7 +27,7 @@ export default async function versions({ id, query, signal }) {
   const picker = select(
     numbers.map((each) => [String(each), each === current.version ? `${each} (current)` : String(each)]),
     String(number),
-    { onchange: () => go(`/workflows/${id}/versions`, { version: picker.value }) },
+    { name: "version", onchange: () => go(`/workflows/${id}/versions`, { version: picker.value }) },
   );
   async function restore() {
     const saved = await replaceWorkflow(current, chosen.definition);

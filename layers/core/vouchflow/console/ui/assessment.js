@@ -2,7 +2,7 @@
 
 import { h } from "../lib/dom.js";
 import { number, plural, words } from "../lib/format.js";
-import { badge, icon } from "./kit.js";
+import { badge, icon, prose } from "./kit.js";
 
 /** @type {Record<string, {tone: Tone, symbol: import("./kit.js").Icon}>} */
 const LOOKS = { passed: { tone: "good", symbol: "check" }, failed: { tone: "bad", symbol: "cross" } };
@@ -14,7 +14,7 @@ function part(title, outcome, verdict, detail) {
 }
 
 /** @param {Tally | undefined} tally @param {string} name */
-const tallyRow = (tally, name) =>
+const tallyRow = (tally, name, verb = "traced") =>
   h(
     "div",
     "tally small",
@@ -22,7 +22,7 @@ const tallyRow = (tally, name) =>
     tally?.total
       ? [
           h("span", { class: "share", style: { "--share": tally.passed / tally.total } }),
-          h("span", "", `${number(tally.passed)} of ${number(tally.total)}`),
+          h("span", "", `${number(tally.passed)} of ${number(tally.total)} ${verb}`),
         ]
       : h("span", "muted", tally ? "none found" : "not checked"),
   );
@@ -53,8 +53,8 @@ export function assessmentCard({ structuralConformance: shape, tallies, summary 
         tallyRow(tallies.figure, "Figures"),
       ]),
       part("Declared shape", shape, words(shape), [
-        tallyRow(tallies.schema, "Schema"),
-        tallyRow(tallies.criterion, "Criteria"),
+        tallyRow(tallies.schema, "Schema", "passed"),
+        tallyRow(tallies.criterion, "Other rules", "passed"),
       ]),
       part(
         "Truth",
@@ -100,7 +100,7 @@ export const checkList = (checks) =>
           h("span", "row", h("strong", "mono", negated ? `not ${type}` : type), h("code", "muted", path)),
           passed ? badge("Passed", "good", "check") : badge("Failed", "bad", "cross"),
         ),
-        h("p", "", message),
+        h("p", "", prose(message)),
         details(evidence),
       ),
     ),

@@ -6,6 +6,7 @@ import { layOut } from "./layout.js";
 
 /** @typedef {{id: string, dependsOn: string[], note: string, status?: Status, hasProblem?: boolean, progress?: number}} GraphStep */
 
+const WIDE = { width: 168, height: 54, gap: 16, stageGap: 64 };
 const ROOMY = { width: 140, height: 52, gap: 14, stageGap: 36 };
 const COMPACT = { width: 104, height: 30, gap: 8, stageGap: 22 };
 const MINIATURE = { width: 26, height: 14, gap: 7, stageGap: 18 };
@@ -96,7 +97,7 @@ export function graph(choose) {
   function draw() {
     const { steps, chosen } = shown;
     if (!room) return;
-    const sizes = steps.length > MOST_ROOMY_STEPS ? COMPACT : ROOMY;
+    const sizes = steps.length > MOST_ROOMY_STEPS ? COMPACT : layOut(steps, WIDE, room).across ? WIDE : ROOMY;
     const { width, height, boxes, lines, groups } = layOut(steps, sizes, room);
     const size = { width: `${width}px`, height: `${height}px` };
     set(canvas, { class: `canvas ${sizes === COMPACT ? "compact" : ""}`, style: size });

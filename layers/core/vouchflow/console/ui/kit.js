@@ -62,6 +62,10 @@ export const checksBadge = ({ passed }) =>
 export const mockBadge = ({ isMock }) =>
   isMock && h("span", { class: "badge mock", title: "Made by the mock provider, not by a real one" }, "MOCK");
 
+/** One of the server's messages, with the `names` in it set as code. @param {string} message */
+export const prose = (message) =>
+  message.split(/`([\w .[\]*$-]+)`/).map((part, position) => (position % 2 ? h("code", "", part) : part));
+
 /** @param {string} href @param {Child[]} text */
 export const link = (href, ...text) => h("a", { href }, text);
 
@@ -114,7 +118,7 @@ export function errorState(error, retry) {
   const known = error instanceof ApiError ? error : null;
   return notice(
     "bad",
-    h("strong", "", error instanceof Error ? error.message : String(error)),
+    h("strong", "", prose(error instanceof Error ? error.message : String(error))),
     known?.problems.map(({ path, message }) => h("p", "", path && [h("code", "", path), " "], message)),
     known?.isPassing && known.requestId && h("p", "small", "Request ", h("code", "", known.requestId)),
     retry && h("button", { class: "button", type: "button", onclick: retry }, "Try again"),

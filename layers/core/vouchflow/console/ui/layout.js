@@ -152,5 +152,5 @@ export function layOut(steps, sizes, room) {
     }
   }
   const boxes = new Map(slots.filter((slot) => !slot.isLane).map((slot) => [slot.id, slot.box]));
-  return { ...size, boxes, lines, groups: [...new Set(slots.flatMap((slot) => slot.group ?? []))] };
+  return { ...size, across, boxes, lines, groups: [...new Set(slots.flatMap((slot) => slot.group ?? []))] };
 }

@@ -2,7 +2,7 @@
 
 import { h, isObject, set } from "../lib/dom.js";
 import { cut, keysOf } from "../lib/mentions.js";
-import { tree } from "./value.js";
+import { entry, tree } from "./value.js";
 
 /** @typedef {{finding: Finding, keys: string[]}} Placed */
 
@@ -57,7 +57,7 @@ export function markedAnswer(output, findings, choose) {
         const { inKey = [], inValue = [] } = Object.groupBy(byKey.get(key) ?? [], ({ finding, keys }) =>
           finding.inKey && keys.length === depth + 1 ? "inKey" : "inValue",
         );
-        return h("div", "entry", h("span", "key", marked(key, inKey)), render(item, inValue, depth + 1));
+        return entry(marked(key, inKey), item, render(item, inValue, depth + 1));
       }),
     );
   }

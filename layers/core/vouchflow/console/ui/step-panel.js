@@ -13,6 +13,7 @@ import {
   loadingState,
   mockBadge,
   notice,
+  prose,
   statusBadge,
   STATUSES,
 } from "./kit.js";
@@ -33,7 +34,7 @@ export function body(label, value, url) {
 
 /** @param {Failure | null} error */
 export const failureNotice = (error) =>
-  error && notice("bad", h("code", "", error.code), h("p", "text", error.message));
+  error && notice("bad", h("code", "", error.code), h("p", "text", prose(error.message)));
 
 /** @param {Usage | null} usage */
 const tokens = (usage) =>
@@ -102,12 +103,14 @@ const summary = (step) => [
     "Fell back from": step.fallbacks.map(({ provider, error }) => `${provider} (${error.code})`).join(", "),
     After: step.dependsOn.length > 6 ? plural(step.dependsOn.length, "step") : step.dependsOn.join(", "),
   }),
-  step.verificationId &&
+  step.verification &&
     h(
       "div",
       "row",
-      linkButton(`#/evidence/${step.verificationId}`, "Read the evidence"),
-      step.verification && checksBadge(step.verification),
+      step.verificationId
+        ? linkButton(`#/evidence/${step.verificationId}`, "Read the evidence")
+        : "Choose an element to read its evidence.",
+      checksBadge(step.verification),
     ),
 ];
 
@@ -122,15 +125,16 @@ function elementGrid(choose) {
     element: h("div", "stack tight", h("div", "row spread", count, whole), grid),
     /** @param {StepDetail} step @param {number | null} chosen */
     show({ items, elements }, chosen) {
-      const statuses = new Map(items.map(({ index, status }) => [index, status]));
+      const byIndex = new Map(items.map((item) => [item.index, item]));
       for (let index = 0; index < (elements?.total ?? 0); index++) {
         cells[index] ??= grid.appendChild(
           h("input", { type: "radio", name: "element", onchange: () => choose(index) }),
         );
-        const status = statuses.get(index) ?? "pending";
-        const label = `Element ${index}: ${status}`;
+        const { status = "pending", verification } = byIndex.get(index) ?? {};
+        const isDoubtful = status === "succeeded" && verification?.passed === false;
+        const label = `Element ${index}: ${status}${isDoubtful ? ", but its checks failed" : ""}`;
         set(cells[index], {
-          class: `${STATUSES[status].tone} ${status}`,
+          class: isDoubtful ? "warn" : `${STATUSES[status].tone} ${status}`,
           title: label,
           "aria-label": label,
         }).checked = index === chosen;

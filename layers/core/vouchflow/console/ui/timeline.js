@@ -5,6 +5,7 @@ import { duration, elapsed } from "../lib/format.js";
 import { STATUSES } from "./kit.js";
 
 const IDLE_SHARE = 0.25;
+const MOST_ROOMY_LANES = 14;
 
 /** @param {Step} step @returns {[number, number] | null} */
 function span(step) {
@@ -77,6 +78,7 @@ export function timeline(choose) {
     /** @param {Step[]} steps @param {string | null} chosen */
     show(steps, chosen) {
       const { share, total, isShortened } = axisOf(steps);
+      list.classList.toggle("compact", steps.length > MOST_ROOMY_LANES);
       for (const step of steps) {
         const { row, bar, took } = laneOf(step.id);
         const [from, to] = span(step)?.map(share) ?? [0, 0];
@@ -84,8 +86,13 @@ export function timeline(choose) {
           class: `lane ${STATUSES[step.status].tone} ${step.status}`,
           "aria-pressed": step.id === chosen,
         });
-        set(bar, { hidden: !step.startedAt, style: { "--from": from, "--to": to } });
-        const text = step.reused ? "reused" : step.startedAt ? duration(elapsed(step)) : step.status;
+        const hasRun = step.startedAt !== null && step.status !== "skipped";
+        set(bar, { hidden: !hasRun, style: { "--from": from, "--to": to } });
+        const text = step.reused
+          ? "reused"
+          : hasRun
+            ? duration(step.durationMs ?? elapsed(step))
+            : step.status;
         refill(took, text, () => text);
       }
       fill(

@@ -9,6 +9,7 @@ const MORE_CHARACTERS = 100_000;
 const FIRST_ENTRIES = 12;
 const MORE_ENTRIES = 100;
 const OPEN_DEPTH = 3;
+const SHORT_CHARACTERS = 60;
 
 /**
  * @param {HTMLElement} parent @param {number} total @param {[first: number, more: number]} sizes @param {string} unit
@@ -42,6 +43,13 @@ function longText(text, kind = "text", first = FIRST_CHARACTERS) {
   ]);
 }
 
+/** Where all of an object's values are short, they stand beside their keys. @param {Child} key @param {unknown} value @param {Child} content */
+export function entry(key, value, content) {
+  const isShort =
+    typeof value === "string" ? value.length <= SHORT_CHARACTERS : !isObject(value) && !Array.isArray(value);
+  return h("div", isShort ? "entry short" : "entry", h("span", "key", key), content);
+}
+
 /** @param {unknown} value @returns {HTMLElement} */
 export function tree(value, depth = 0) {
   if (typeof value === "string" && value)
@@ -55,10 +63,7 @@ export function tree(value, depth = 0) {
       entries.length,
       [FIRST_ENTRIES, MORE_ENTRIES],
       "entries",
-      (from, to) =>
-        entries
-          .slice(from, to)
-          .map(([key, item]) => h("div", "entry", h("span", "key", key), tree(item, depth + 1))),
+      (from, to) => entries.slice(from, to).map(([key, item]) => entry(key, item, tree(item, depth + 1))),
     );
   if (depth < OPEN_DEPTH) return build();
   const folded = h(
