@@ -142,9 +142,10 @@ async def test_a_redirect_does_not_take_the_key_elsewhere(connect, vendor):
 
 
 @every_vendor
-async def test_a_long_message_is_cut_and_leaves_no_part_of_the_key(connect, vendor):
+@pytest.mark.parametrize("padding", [10, 370])
+async def test_a_long_message_is_cut_and_leaves_no_part_of_the_key(connect, vendor, padding):
     link = await connect(vendor)
-    link.fake.script(link.fake.error(400, f"Wrong input.\n{'x' * 370} {vendor.key} {'y ' * 5000}"))
+    link.fake.script(link.fake.error(400, f"Wrong input.\n{'x' * padding} {vendor.key} {'y ' * 5000}"))
     error = await link.failure(first_capability(vendor))
     assert error.code == "bad_request"
     assert "Wrong input. xxx" in error.message

@@ -37,6 +37,12 @@ async def test_only_stated_and_readable_fields_come_back(chat):
     assert chat.fake.asked[0].schema["required"] == list(schema["properties"])
 
 
+@pytest.mark.parametrize("answer", [{}, {"total": ""}])
+async def test_a_source_may_state_nothing(chat, answer):
+    chat.fake.say(answer)
+    assert (await chat.call("llm.extract"))["values"] == {}
+
+
 @pytest.mark.parametrize("answer", ["I found nothing.", {"result": {"total": "4250"}}])
 async def test_an_answer_of_another_shape_is_not_read_as_nothing_stated(chat, answer):
     chat.fake.say(answer)

@@ -109,3 +109,9 @@ async def test_exa_names_why_a_crawl_failed(connect):
     link.fake.script(link.fake.crawl_failure(PAGES[0].url, "CRAWL_TIMEOUT", None))
     error = await link.failure("web.extract")
     assert (error.code, error.message) == ("provider_error", "Exa could not read the page: CRAWL_TIMEOUT")
+
+
+async def test_a_provider_with_a_mistyped_address_gives_way_to_the_next(connect):
+    link = await connect(FakeTavily, FakeExa, TAVILY_BASE_URL="127.0.0.1")
+    assert (await link.call("web.search"))["results"]
+    assert [record.provider for record in link.records] == ["tavily", "exa"]

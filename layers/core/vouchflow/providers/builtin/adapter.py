@@ -62,7 +62,7 @@ class Adapter(Provider):
         """Raise for an error reply. Give `status` where the real one is inside the body."""
         status = status or response.status_code
         if status >= 300:
-            raise self.explain(Rejection(self.vendor, status, response.headers, response.content, self.key))
+            raise self.explain(Rejection(self.vendor, status, response.headers, response.content))
 
     def read(self, response: httpx2.Response, shape: type[_Shape]) -> _Shape:
         self.check(response)

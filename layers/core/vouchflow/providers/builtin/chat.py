@@ -58,7 +58,7 @@ class ChatAdapter(Adapter, ABC):
         if turn.calls and prompt.may_use_tools:
             return ToolTurn(calls=list(turn.calls), state=turn.state)
         answer = parse_json_object(turn.text)
-        if not answer.keys() & schema["properties"].keys():
+        if answer and not answer.keys() & schema["properties"].keys():
             # Read as it stands, it would say that the source states nothing.
             raise self.malformed("the model's answer has none of the fields that were asked for")
         illegible: list[str] = []

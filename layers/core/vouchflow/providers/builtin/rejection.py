@@ -21,18 +21,14 @@ _ABOUT_THE_ACCOUNT = {
 class Rejection:
     """An error reply, whatever the shape of its body."""
 
-    def __init__(
-        self, vendor: str, status: int, headers: Mapping[str, str], body: bytes, key: str | None
-    ) -> None:
+    def __init__(self, vendor: str, status: int, headers: Mapping[str, str], body: bytes) -> None:
         self.vendor = vendor
         self.status = status
         self.headers = headers
         self._body: Any = None
         with suppress(ValueError):
             self._body = from_json(body)
-        # The key is taken out before the text is shortened, which could leave a part of it.
-        message = _find_message(self._body)
-        self.message = shorten(message.replace(key, "[REDACTED]") if key else message)
+        self.message = shorten(_find_message(self._body))
 
     def field(self, *keys: str) -> Any:
         """The value at this path in the body, or None."""
@@ -63,7 +59,7 @@ class Rejection:
 
 
 def shorten(text: str) -> str:
-    """A vendor's words, fit to be part of one line."""
+    """A vendor's words on one line. They are cut between words, as the host could not redact half a key."""
     line = " ".join(text.split())
     return line if len(line) <= _LONGEST_DETAIL else line[:_LONGEST_DETAIL].rpartition(" ")[0] + " …"
 

@@ -23,7 +23,7 @@ class BoundedClient(httpx2.AsyncClient):
 
     def __init__(self, vendor: str, base_url: str, headers: Mapping[str, str]) -> None:
         if not _is_web_address(base_url):
-            raise ProviderError("invalid_input", f"{vendor} has a base URL that is not an http(s) address.")
+            raise ProviderError("provider_error", f"{vendor} has a base URL that is not an http(s) address.")
         if not all(value.isascii() and value.isprintable() for value in headers.values()):
             raise ProviderError(
                 "auth_failed", f"{vendor} was given a key with a line break, or a character that no key has."
