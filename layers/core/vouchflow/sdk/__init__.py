@@ -1,6 +1,7 @@
 """Everything needed to write, load and test a provider. docs/provider-sdk.md is the guide."""
 
 from vouchflow.sdk.capabilities import CAPABILITIES, Capability
+from vouchflow.sdk.conformance import CheckFailure, ConformanceReport, check_provider
 from vouchflow.sdk.definition import PROVIDER_API_VERSION, ProviderDefinition, Setting, define_provider
 from vouchflow.sdk.errors import ErrorCode, ProviderError, parse_retry_after
 from vouchflow.sdk.extraction import Decoded, RequiredSchema, required_schema
@@ -17,6 +18,14 @@ from vouchflow.sdk.llm import (
     GenerateOutput,
     Question,
     ToolCall,
+)
+from vouchflow.sdk.loader import (
+    Entry,
+    LoadedProvider,
+    ProviderPlan,
+    create_provider,
+    load_providers,
+    plan_providers,
 )
 from vouchflow.sdk.provider import Call, Provider, Setup
 from vouchflow.sdk.requests import (
@@ -54,6 +63,8 @@ __all__ = [
     "Attachment",
     "Call",
     "Capability",
+    "CheckFailure",
+    "ConformanceReport",
     "DecideInput",
     "DecideOutput",
     "Decoded",
@@ -61,6 +72,7 @@ __all__ = [
     "Effort",
     "EmbedInput",
     "EmbedOutput",
+    "Entry",
     "ErrorCode",
     "ExtractInput",
     "ExtractOutput",
@@ -68,12 +80,14 @@ __all__ = [
     "GenerateInput",
     "GenerateOutput",
     "GenerateRequest",
+    "LoadedProvider",
     "PageInput",
     "PageOutput",
     "Price",
     "Provider",
     "ProviderDefinition",
     "ProviderError",
+    "ProviderPlan",
     "Question",
     "RankedDocument",
     "RepoInput",
@@ -93,10 +107,14 @@ __all__ = [
     "ToolResult",
     "ToolTurn",
     "Usage",
+    "check_provider",
+    "create_provider",
     "define_provider",
+    "load_providers",
     "map_schema",
     "parse_json_object",
     "parse_retry_after",
+    "plan_providers",
     "required_schema",
     "tool_result_text",
 ]

@@ -1,6 +1,6 @@
 """The inputs and outputs of the model capabilities."""
 
-from typing import Annotated, Literal, Self, TypeAlias
+from typing import Annotated, Literal, Self, TypeAlias, cast
 
 from pydantic import Field, model_validator
 
@@ -99,11 +99,23 @@ class Question(Input):
 
     @property
     def choices(self) -> dict[str, str | None]:
-        """Every possible answer in order, with its description: `yes` and `no`, the options, or the levels."""
+        """The options, the levels, or `yes` and `no`: in order, each with its description."""
         given = self.options if isinstance(self.options, dict) else dict.fromkeys(self.options or ())
         if self.type == "yesno":
             return {"yes": None, "no": None, **given}
         return given or dict.fromkeys(_DEFAULT_LEVELS)
+
+    def allows(self, value: object) -> bool:
+        if self.type == "score":
+            return type(value) in (int, float) and 0 <= cast(float, value) <= len(self.choices) - 1
+        if self.type == "yesno":
+            return isinstance(value, bool)
+        return isinstance(value, str) and value in self.choices
+
+    def describe_answers(self) -> str:
+        if self.type == "score":
+            return f"a number from 0 to {len(self.choices) - 1}"
+        return "true or false" if self.type == "yesno" else f"one of {', '.join(self.choices)}"
 
     @model_validator(mode="after")
     def _has_fitting_options(self) -> Self:

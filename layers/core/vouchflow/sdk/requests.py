@@ -34,6 +34,23 @@ class Tool(Model):
     input_schema: JsonObject
 
 
+def _tool(name: str, description: str, argument: str) -> Tool:
+    properties = {argument: {"type": "string"}}
+    schema = {
+        "type": "object",
+        "properties": properties,
+        "required": [argument],
+        "additionalProperties": False,
+    }
+    return Tool(name=name, description=description, input_schema=schema)
+
+
+def research_tool(capability: str) -> Tool:
+    if capability == "web.search":
+        return _tool("web_search", "Search the web. Gives titles, URLs and snippets.", "query")
+    return _tool("web_extract", "Read a page. Its URL must be from your searches or the instructions.", "url")
+
+
 class ToolRequest(Model):
     """Pass on the model's `name` and `input` unchecked: a wrong one comes back as that call's error."""
 

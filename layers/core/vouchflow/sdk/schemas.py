@@ -8,7 +8,7 @@ from vouchflow.sdk.errors import ProviderError
 
 _NAMED_SCHEMAS = frozenset({"properties", "$defs", "definitions", "dependentSchemas"})
 _SCHEMAS = frozenset(
-    {"items", "prefixItems", "additionalItems", "unevaluatedItems", "contains", "propertyNames"}
+    {"items", "prefixItems", "additionalItems", "unevaluatedItems", "contains", "propertyNames", "not"}
     | {
         "additionalProperties",
         "unevaluatedProperties",
@@ -25,7 +25,7 @@ _MOST_MERGES = 64
 
 
 def map_schema(schema: Json, change: Callable[[JsonObject], JsonObject], skip: Collection[str] = ()) -> Json:
-    """A copy with `change` applied to every subschema, innermost first, but not below the keywords in `skip`."""
+    """A copy with `change` applied to each subschema, innermost first, except below those in `skip`."""
     if isinstance(schema, list):
         return [map_schema(each, change, skip) for each in schema]
     if not isinstance(schema, dict):

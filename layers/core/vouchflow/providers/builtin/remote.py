@@ -1,0 +1,74 @@
+"""Calls the providers of another machine, which runs `vouchflow providers serve`."""
+
+from functools import partialmethod
+from typing import TypeVar
+
+import httpx2
+from pydantic import ValidationError
+
+from vouchflow.base.jsondata import JsonObject
+from vouchflow.base.model import Model
+from vouchflow.providers.builtin.adapter import Adapter
+from vouchflow.providers.relay import CALLS_PATH, OFFER_PATH, Offer, Reply
+from vouchflow.sdk import PROVIDER_API_VERSION, Call, ProviderError, Setup, ToolTurn
+
+_M = TypeVar("_M", bound=Model)
+
+
+class RemoteProvider(Adapter):
+    vendor = "The remote provider server"
+    key_setting = "token"
+
+    async def probe(self) -> str:
+        """Ask what the server offers, and offer the same."""
+        offer = self._read_as(Offer, await self.client.get(OFFER_PATH))
+        if offer.api_version != PROVIDER_API_VERSION:
+            raise ProviderError(
+                "bad_request",
+                f"{self.vendor} has provider API version {offer.api_version}, and this is {PROVIDER_API_VERSION}.",
+            )
+        self.capabilities, self.accepts = offer.capabilities, offer.accepts
+        self.tool_use, self.max_options = offer.tool_use, offer.max_options
+        return f"It offers {', '.join(offer.capabilities) or 'nothing'}."
+
+    async def _relay(self, capability: str, request: Model, call: Call) -> JsonObject | ToolTurn | None:
+        response = await self.client.post(
+            f"{CALLS_PATH}/{capability}",
+            params={"maxOutputTokens": call.max_output_tokens},
+            headers={"content-type": "application/json"},
+            content=request.model_dump_json(),
+        )
+        reply = self._read_as(Reply, response)
+        call.is_mock = reply.is_mock
+        call.report(reply.usage, model=reply.model, cost_usd=reply.cost_usd)
+        if error := reply.error:
+            raise ProviderError(
+                error.code, error.message, retry_after=error.retry_after, retryable=error.retryable
+            )
+        return reply.turn or reply.output
+
+    def _read_as(self, shape: type[_M], response: httpx2.Response) -> _M:
+        self.check(response)
+        try:
+            return shape.model_validate_json(response.content)
+        except ValidationError:
+            raise self.malformed("it is not what `vouchflow providers serve` sends") from None
+
+    generate = partialmethod(_relay, "llm.generate")
+    extract = partialmethod(_relay, "llm.extract")
+    decide = partialmethod(_relay, "llm.decide")
+    search = partialmethod(_relay, "web.search")
+    read_page = partialmethod(_relay, "web.extract")
+    embed = partialmethod(_relay, "text.embed")
+    rerank = partialmethod(_relay, "text.rerank")
+    read_repo = partialmethod(_relay, "github.repo")
+
+
+async def create(setup: Setup) -> RemoteProvider:
+    provider = RemoteProvider(setup)
+    try:
+        await provider.probe()
+    except BaseException:
+        await provider.close()
+        raise
+    return provider
