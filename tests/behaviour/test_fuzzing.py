@@ -56,4 +56,4 @@ def test_no_request_gets_a_500_or_a_reply_outside_the_schema(own_server, provide
     assert run.returncode == 0, run.stdout + run.stderr
     assert server.admin.read("/metrics")["executions"]["started"] > 1
     assert '"ERROR"' not in server.logs()
-    assert provider.requests == []
+    assert provider.calls() == []

@@ -23,7 +23,7 @@ async def test_a_port_that_is_taken_is_named(tmp_path):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_long_polls_and_stops_the_server_cleanly(own_server, provider, stop):
     server = own_server()
-    provider.hold("a")
+    gate = provider.hold("a")
     started = server.ada.start(flow(ask("a")))
 
     with ThreadPoolExecutor() as pool:
@@ -32,5 +32,6 @@ def test_a_signal_ends_long_polls_and_stops_the_server_cleanly(own_server, provi
         server.host.process.send_signal(stop)
 
         assert error(poll.result(), 503)["code"] == "unavailable"
+    gate.open()
     assert server.host.process.wait() == 0
     assert "Traceback" not in server.logs()

@@ -5,6 +5,7 @@ from typing import Any, Generic, TypeVar, get_type_hints
 
 from fastapi.openapi.utils import get_openapi
 from fastapi.routing import APIRoute
+from pydantic import ConfigDict
 from starlette.responses import Response
 
 from vouchflow.api.operations import Operation
@@ -57,6 +58,9 @@ class ListReply(Model, Generic[_Data]):
 
 
 class Error(Failure):
+    # Unlike other replies' fields, `details` is left out when it has no value.
+    model_config = ConfigDict(json_schema_serialization_defaults_required=False)
+
     details: Json = None
 
 

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import asyncio
 from typing import Annotated, TypeAlias
 
 from fastapi import Body, Header, Query
@@ -75,7 +76,7 @@ async def format_definition(body: FormatRequest) -> DefinitionText:
     """Write a definition as YAML."""
     from vouchflow.workflow.documents import to_yaml
 
-    return DefinitionText(text=to_yaml(body.definition))
+    return DefinitionText(text=await asyncio.to_thread(to_yaml, body.definition))
 
 
 @routes("GET", "/starters", "user")
