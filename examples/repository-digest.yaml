@@ -1,7 +1,7 @@
 # Once: vouchflow run examples/repository-digest.yaml
 # Every Monday at 08:00:
 #   vouchflow push examples/repository-digest.yaml
-#   vouchflow schedules add "Repository digest" --cron "0 8 * * 1" --timezone Europe/Berlin
+#   vouchflow schedules add "Repository digest" "0 8 * * 1" --timezone Europe/Berlin
 name: Repository digest
 description: Reads a few GitHub repositories and writes a dated digest whose links and figures trace to them. Meant for a schedule.
 

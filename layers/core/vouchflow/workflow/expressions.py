@@ -15,6 +15,7 @@ _STRING = r'"(?:[^"\\]|\\.)*+"'
 _PATH = re.compile(rf'(?:[^?{{}}"]++|{_STRING}|\?(?!\?))*+', re.DOTALL)
 _SPACE = re.compile(r"\s*")
 _DECODER = json.JSONDecoder()
+_MOST_FAULTS = 20
 _BRACES = 'To write two braces as text, use {{"{{"}}.'
 
 
@@ -34,16 +35,28 @@ class Expression(NamedTuple):
     options: tuple[Reference | Constant, ...]
 
 
-def split(text: str) -> list[str | Expression]:
-    """The plain text and the expressions of a string, in order."""
+def split(text: str, faults: list[InvalidError] | None = None) -> list[str | Expression]:
+    """The plain text and the expressions of a string, in order.
+
+    A malformed expression raises InvalidError or, given `faults`, is added to them and passed over.
+    """
     pieces: list[str | Expression] = []
     position = 0
     while (start := text.find("{{", position)) != -1:
         if start > position:
             pieces.append(text[position:start])
-        expression = _expression(text, start)
-        pieces.append(expression)
-        position = start + len(expression.text)
+        try:
+            expression = _expression(text, start)
+        except InvalidError as fault:
+            if faults is None:
+                raise
+            faults.append(fault)
+            position = text.find("}}", start)
+            if position == -1 or len(faults) == _MOST_FAULTS:
+                return pieces
+        else:
+            pieces.append(expression)
+            position = start + len(expression.text)
     if position < len(text):
         pieces.append(text[position:])
     return pieces

@@ -15,6 +15,9 @@ from vouchflow.workflow.schema_shapes import model_shape
 from vouchflow.workflow.shapes import Shape
 from vouchflow.workflow.wording import describe, join, nearest, quote, suggest
 
+# Pydantic hands over all of its errors or none, at a kilobyte each.
+_MOST_READ = 50_000
+
 _TYPES = {
     "string_type": "text",
     "int_type": "a whole number",
@@ -54,6 +57,10 @@ def check_fields(
         model.model_validate(data, strict=True, by_name=False)
         return
     except ValidationError as failure:
+        if failure.error_count() > _MOST_READ:
+            message = f"Over {_MOST_READ:,} values here are not of the type that is needed: too many to list."
+            notes.error(at, "too_many_errors", message)
+            return
         errors = failure.errors(include_url=False)
     ours = (error for error in errors if not is_checked_elsewhere(error))
     found: dict[Location, list[ErrorDetails]] = {}
@@ -115,7 +122,7 @@ def _wrong_type(location: Location, errors: list[ErrorDetails]) -> str:
         advice = " Templates work only in input, forEach and output."
     elif isinstance(value, str) and "a list" in wanted:
         advice = f" Write [{quote(value)}]."
-    elif isinstance(value, int | float) and "text" in wanted:
+    elif isinstance(value, int | float) and wanted == ["text"]:
         advice = " Put it in quotes."
     return f"{message}, not {describe(value)}.{advice}"
 
@@ -132,5 +139,5 @@ def _invalid_value(location: Location, error: ErrorDetails, wanted: Shape) -> st
     if kind == "literal_error":
         return f"{name} cannot be {describe(value)}.{suggest(str(value), wanted.choices or ())}"
     # The models' own validators already speak plainly.
-    message = error["msg"].removeprefix("Value error, ").rstrip(".")
-    return f"{message[0].upper()}{message[1:]}."
+    message = error["msg"].removeprefix("Value error, ")
+    return message if message.endswith(".") else f"{message[0].upper()}{message[1:]}."

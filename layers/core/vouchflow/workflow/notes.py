@@ -6,7 +6,7 @@ from vouchflow.workflow.locations import Location, format_location
 from vouchflow.workflow.problems import MOST_PROBLEMS, Problem
 
 
-class TooManyErrors(Exception):  # noqa: N818
+class EnoughError(Exception):
     """Ends validation early. The last error noted says so."""
 
 
@@ -16,13 +16,16 @@ class Notes:
     def __init__(self) -> None:
         self.errors: list[Problem] = []
         self.warnings: list[Problem] = []
+        self._error_count = 0
         self._seen: set[tuple[Location, str]] = set()
 
     def error(self, at: Location, code: str, message: str) -> None:
-        if len(self.errors) == MOST_PROBLEMS:
+        # Repeats count too, since each took work to word.
+        self._error_count += 1
+        if self._error_count > MOST_PROBLEMS:
             message = f"Checking stopped after {MOST_PROBLEMS} errors. Mend these to see the rest."
             self.errors.append(Problem(path="", code="too_many_errors", message=message))
-            raise TooManyErrors
+            raise EnoughError
         self._add(self.errors, at, code, message)
 
     def warn(self, at: Location, code: str, message: str) -> None:

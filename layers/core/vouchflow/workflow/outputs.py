@@ -36,8 +36,10 @@ def call_output(step: DraftStep, documents: Shape | None) -> Shape:
 def step_output(step: DraftStep, call: Shape) -> Shape:
     if not step.has_for_each:
         return call
+    if not step.continues_on_error:
+        return object_of({"items": list_of(call)})
     return object_of(
-        {"items": list_of(call)} | ({"errors": _ELEMENT_ERRORS} if step.continues_on_error else {})
+        {"items": list_of(replace(call, kinds=call.kinds | {"null"})), "errors": _ELEMENT_ERRORS}
     )
 
 

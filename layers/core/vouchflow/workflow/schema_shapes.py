@@ -69,6 +69,7 @@ class _Reader:
             required=frozenset(name for name in required if "{{" not in name),
             lists_members=bool(properties) or others is False,
             others=None if others is None or others is False else self.read(others, depth),
+            refuses_others=others is False,
         )
 
     def _applied(self, schema: JsonObject, depth: int) -> list[Shape]:
@@ -117,6 +118,7 @@ class _Reader:
             a.required | b.required,
             a.lists_members or b.lists_members,
             merge(a.others, b.others),
+            a.refuses_others or b.refuses_others,
         )
 
     def _either(self, a: Shape, b: Shape, depth: int) -> Shape:
@@ -137,6 +139,7 @@ class _Reader:
             required=a.required & b.required,
             lists_members=a.lists_members and b.lists_members,
             others=ANY if a.others or b.others else None,
+            refuses_others=a.refuses_others and b.refuses_others,
         )
         lists = only("array") or Shape(
             element=merge(a.element, b.element) if a.element and b.element else None

@@ -34,6 +34,9 @@ class Shape:
 
     others: "Shape | None" = None
 
+    refuses_others: bool = False
+    """Reading an unlisted name is always a mistake, but giving one is a mistake only where this is set."""
+
     def member(self, name: str) -> "Shape | None":
         """None if there is no such member."""
         if "object" not in self.kinds:
@@ -90,17 +93,13 @@ def mismatch(actual: Shape, wanted: Shape, depth: int = 4) -> str | None:
 def _members_mismatch(actual: Shape, wanted: Shape, depth: int) -> str | None:
     for name in sorted(wanted.required):
         if actual.member(name) is None:
-            return f"has no key {quote(name)}, which is needed.{suggest(name, actual.members)}".rstrip(".")
+            return f"has no key {quote(name)}, which is needed.{suggest(name, actual.members)}"
     for name, member in actual.members.items():
         if name not in actual.required:
             continue
-        if (needed := wanted.member(name)) is None:
-            return (
-                f"has the key {quote(name)}, which is unknown there.{suggest(name, wanted.members)}".rstrip(
-                    "."
-                )
-            )
-        if reason := mismatch(member, needed, depth):
+        if wanted.refuses_others and name not in wanted.members:
+            return f"has the key {quote(name)}, which is unknown there.{suggest(name, wanted.members)}"
+        if reason := mismatch(member, wanted.at(name), depth):
             return f"has a key {quote(name)} that {reason}"
     return None
 

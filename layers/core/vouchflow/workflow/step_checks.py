@@ -18,7 +18,7 @@ from vouchflow.workflow.schema_shapes import both, model_shape, schema_shape
 from vouchflow.workflow.scopes import Scope
 from vouchflow.workflow.shapes import ANY, LIST, Shape, mismatch
 from vouchflow.workflow.template_checks import TemplateCheck, is_template
-from vouchflow.workflow.wording import join, quote, suggest
+from vouchflow.workflow.wording import join, quote, sentence, suggest
 
 _MODELS = [name for name, capability in CAPABILITIES.items() if capability.is_model]
 _NOT_ON_APPROVALS = {
@@ -46,11 +46,11 @@ class StepCheck:
         if step.has_for_each:
             scope = replace(scope, item=self._check_for_each(scope))
         templates = self._check_input(scope)
-        output = self._check_output_schema(
-            call_output(step, templates.gives.get(step.at("input", "documents")))
-        )
-        criteria.check_verification(scope, output)
-        return step_output(step, output)
+        output = call_output(step, templates.gives.get(step.at("input", "documents")))
+        declared = self._check_output_schema(output)
+        criteria.check_verification(scope, declared)
+        # A verification that is not required promises later steps nothing.
+        return step_output(step, output if step.verification.get("required") is False else declared)
 
     def _check_options(self) -> None:
         step, notes = self._step, self._notes
@@ -117,8 +117,8 @@ class StepCheck:
             return output
         declared = schema_shape(schema)
         if reason := mismatch(output, declared, depth=1):
-            message = f"This schema is checked against the step's whole output, which {reason}."
-            self._notes.error(at, "type_mismatch", message)
+            message = f"This schema is checked against the step's whole output, which {reason}"
+            self._notes.error(at, "type_mismatch", sentence(message))
             return output
         return both(output, declared)
 

@@ -7,7 +7,7 @@ from vouchflow.workflow.locations import Location
 from vouchflow.workflow.notes import Notes
 from vouchflow.workflow.scopes import Scope
 from vouchflow.workflow.shapes import ANY, TEXT, Shape, mismatch, shape_of
-from vouchflow.workflow.wording import quote, shorten
+from vouchflow.workflow.wording import quote, sentence, shorten
 
 
 def is_template(value: Json) -> bool:
@@ -36,18 +36,17 @@ class TemplateCheck:
                     self.check(member, wanted.at(key), (*at, key))
 
     def _check_text(self, text: str, wanted: Shape, at: Location) -> None:
-        try:
-            pieces = split(text)
-        except InvalidError as error:
-            self._notes.error(at, error.code, error.message)
-            return
+        faults: list[InvalidError] = []
+        pieces = split(text, faults)
+        for fault in faults:
+            self._notes.error(at, fault.code, fault.message)
         expressions = {piece.text: piece for piece in pieces if isinstance(piece, Expression)}
-        is_whole = len(pieces) == 1
+        is_whole = len(pieces) == 1 and not faults
         for expression in expressions.values():
             shapes = self._check_expression(expression, wanted if is_whole else ANY, at)
             if is_whole and _are_alike(shapes, expression):
                 self.gives[at] = shapes[0]
-        if not is_whole and (reason := mismatch(TEXT, wanted)):
+        if not is_whole and not faults and (reason := mismatch(TEXT, wanted)):
             advice = "Only a string that is exactly one {{...}} keeps the value's type."
             self._notes.error(at, "type_mismatch", f"{quote(text)} {reason}. {advice}")
 
@@ -63,7 +62,7 @@ class TemplateCheck:
             shapes.append(shape)
             if reason := mismatch(shape, wanted):
                 name = shorten(option.text) if isinstance(option, Reference) else quote(option.value)
-                self._notes.error(at, "type_mismatch", f"{written}: {name} {reason}.")
+                self._notes.error(at, "type_mismatch", sentence(f"{written}: {name} {reason}"))
         only = expression.options[0] if len(expression.options) == 1 else None
         if shapes and isinstance(only, Reference) and (doubt := self._scope.doubt(only.path)):
             message = f"{written} has no fallback, but {doubt}. Add one with ??."

@@ -4,13 +4,14 @@ Data that is put in is never read as a template, because only the definition is 
 """
 
 from collections.abc import Callable, Iterable
+from copy import deepcopy
 from typing import TypeAlias
 
 from vouchflow.base import jsondata, limits
 from vouchflow.base.errors import InvalidError
 from vouchflow.base.jsondata import Json, JsonObject
 from vouchflow.verification.paths import ABSENT, WILDCARD, Path, format_path, resolve
-from vouchflow.workflow.expressions import Constant, Expression, Reference, split
+from vouchflow.workflow.expressions import Expression, Reference, split
 from vouchflow.workflow.wording import shorten
 
 
@@ -37,7 +38,9 @@ class _Rendering:
 
     def _evaluate(self, expression: Expression) -> Json:
         for option in expression.options:
-            value = option.value if isinstance(option, Constant) else _read(option.path, self._scope)
+            value = (
+                _read(option.path, self._scope) if isinstance(option, Reference) else deepcopy(option.value)
+            )
             if value is not ABSENT and value is not None:
                 break
         if value is ABSENT:

@@ -87,7 +87,7 @@ class TreeBuilder:
         return self._attach(Node(value, at, size + 1, last_line=last_line))
 
     def open(self, empty: Json, at: Position) -> None:
-        self._check_depth(1, at)
+        self.check_depth(1, at)
         self._open.append(_Open(Node(empty, at, height=1, children={})))
 
     def close(self) -> Node:
@@ -103,8 +103,13 @@ class TreeBuilder:
         if self._aliased_size > limits.DOCUMENT_BYTES:
             limit = limits.describe_size(limits.DOCUMENT_BYTES)
             self.stop(at, "limit_exceeded", f"Its aliases grow past the limit of {limit}.", LimitError)
-        self._check_depth(target.height, at)
+        self.check_depth(target.height, at)
         self._attach(Node(target.value, at, target.size, target.height, children=target.children))
+
+    def check_depth(self, height: int, at: Position) -> None:
+        if len(self._open) + height > limits.DOCUMENT_DEPTH:
+            message = f"It is nested deeper than the limit of {limits.DOCUMENT_DEPTH} levels."
+            self.stop(at, "limit_exceeded", message, LimitError)
 
     def finish(self) -> Node:
         if self._problems:
@@ -160,11 +165,6 @@ class TreeBuilder:
         except InvalidError as error:
             advice = "" if isinstance(value, str) else " If it is text, put it in quotes."
             self.note(at, "invalid_value", error.message + advice)
-
-    def _check_depth(self, height: int, at: Position) -> None:
-        if len(self._open) + height > limits.DOCUMENT_DEPTH:
-            message = f"It is nested deeper than the limit of {limits.DOCUMENT_DEPTH} levels."
-            self.stop(at, "limit_exceeded", message, LimitError)
 
     def _location(self) -> Location:
         keys = (

@@ -12,7 +12,7 @@ from vouchflow.workflow.definition import CONTRACTS, Definition
 from vouchflow.workflow.drafts import DraftStep, as_list, as_object, as_text
 from vouchflow.workflow.fields import check_fields
 from vouchflow.workflow.graph import Graph, ancestors, loops, stages, topological_order
-from vouchflow.workflow.notes import Notes, TooManyErrors
+from vouchflow.workflow.notes import EnoughError, Notes
 from vouchflow.workflow.problems import Problem
 from vouchflow.workflow.schema_checks import SchemaCheck
 from vouchflow.workflow.scopes import Scope
@@ -44,7 +44,7 @@ def validate_definition(data: Json) -> Findings:
     if notes.errors:
         return Findings(False, notes.errors, [], [], [])
     validation = _Validation(data, notes)
-    with suppress(TooManyErrors):
+    with suppress(EnoughError):
         validation.run()
     uses = [
         (step.capability, as_text(step.data.get("provider")))

@@ -33,6 +33,10 @@ def describe(value: Json) -> str:
     return quote(value)
 
 
+def sentence(text: str) -> str:
+    return text if text.endswith((".", "?")) else f"{text}."
+
+
 def join(words: Iterable[str], conjunction: str = "and") -> str:
     *most, last = words
     return f"{', '.join(most)} {conjunction} {last}" if most else last

@@ -6,6 +6,7 @@ from typing import Any
 import yaml
 from yaml.reader import Reader
 
+from vouchflow.base import limits
 from vouchflow.workflow.tree import Node, Position, TreeBuilder, read_unquoted
 from vouchflow.workflow.wording import quote
 
@@ -29,6 +30,8 @@ def read_yaml(text: str, builder: TreeBuilder) -> None:
         for event in yaml.parse(text, yaml.CSafeLoader):
             events.take(event)
     except yaml.MarkedYAMLError as error:
+        if "nesting depth" in (error.problem or ""):  # Looking ahead, libyaml met its own, higher limit.
+            builder.check_depth(limits.DOCUMENT_DEPTH + 1, _position(error.problem_mark))
         builder.stop(*_explain(error, text))
 
 
@@ -116,7 +119,7 @@ def _explain(error: yaml.MarkedYAMLError, text: str) -> tuple[Position, str, str
     line = _line(text, at[0])
     if "\t" in line[: len(line) - len(line.lstrip())] or line[at[1] - 1 : at[1]] == "\t":
         return at, "invalid_yaml", "YAML is indented with spaces. Replace the tab on this line."
-    if _UNQUOTED_TEMPLATE.search(_QUOTED.sub("", line)):
+    if "mapping values" not in problem and _UNQUOTED_TEMPLATE.search(_QUOTED.sub("", line)):
         return at, "unquoted_template", _QUOTE_THE_TEMPLATE
     return at, "invalid_yaml", f"This is not valid YAML: {problem} {context}".rstrip() + f".{_advise(error)}"
 
