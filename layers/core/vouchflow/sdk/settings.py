@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from vouchflow.base.errors import ConfigurationError
@@ -40,7 +40,14 @@ def settings_of(definition: ProviderDefinition) -> dict[str, Setting]:
     hosts = dict(_EVERY_INSTANCE)
     for name in definition.capabilities:
         hosts |= _RETRIEVAL_INSTANCES if CAPABILITIES[name].is_retrieval else _MODEL_INSTANCES
-    return {**definition.settings, **{key: hosts[key] for key in hosts if key not in definition.settings}}
+    settings = dict(definition.settings)
+    for key, usual in hosts.items():
+        # A type may give one of these a variable or a default of its own, but the host reads it as a number.
+        own = settings.get(key, usual)
+        settings[key] = replace(
+            own, type="number", default=usual.default if own.default is None else own.default
+        )
+    return settings
 
 
 @dataclass(frozen=True)
