@@ -24,7 +24,7 @@ test-local: $(READY) ## Run the tests that need no emulator
 test-aws: aws-tools ## Deploy to the AWS emulator, and run the tests against it
 	$(BIN)/pytest -m aws
 
-test-model: $(READY) ## Run against real models in llama.cpp (needs micromamba and 2 GB)
+test-model: $(READY) ## Run against real models in llama.cpp (needs micromamba and 3 GB)
 	PYTHON=$(PYTHON) scripts/model-setup
 	$(BIN)/pytest -m model
 

@@ -22,6 +22,29 @@ def encode(value: Json) -> bytes:
     return to_json(value)
 
 
+def encode_within(value: Json, what: str, most_bytes: int) -> bytes:
+    """Encode what templates made. They can nest a value deeper at each step, until it cannot be read back."""
+    data = encode(value)
+    limits.check_size(what, len(data), most_bytes)
+    if data.count(b"[") + data.count(b"{") > limits.RENDERED_DEPTH and _is_deeper(
+        value, limits.RENDERED_DEPTH
+    ):
+        raise _too_deep(what, limits.RENDERED_DEPTH)
+    return data
+
+
+def _is_deeper(value: Json, depth: int) -> bool:
+    level = [value]
+    for _ in range(depth + 1):
+        containers = [each for each in level if isinstance(each, dict | list)]
+        level = [
+            member for each in containers for member in (each.values() if isinstance(each, dict) else each)
+        ]
+        if not containers:
+            return False
+    return True
+
+
 def decode(data: bytes | str) -> Json:
     """Read JSON that this program wrote. For anyone else's, use `parse`."""
     return from_json(data)
@@ -82,5 +105,5 @@ def _without_repeats(pairs: list[tuple[str, Json]], what: str) -> JsonObject:
     return members
 
 
-def _too_deep(what: str) -> LimitError:
-    return LimitError(f"{what} is nested deeper than the limit of {limits.DOCUMENT_DEPTH} levels.")
+def _too_deep(what: str, depth: int = limits.DOCUMENT_DEPTH) -> LimitError:
+    return LimitError(f"{what} is nested deeper than the limit of {depth} levels.")

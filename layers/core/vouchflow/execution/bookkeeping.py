@@ -71,7 +71,7 @@ async def _output(store: Store, plan: Plan, state: ExecutionState, unstored: Res
     surroundings = await load_surroundings(
         store, plan, state, steps=template.reads_steps, with_input=template.reads_input, unstored=unstored
     )
-    data = jsondata.encode(template.render(surroundings.scope, limit=limits.EXECUTION_OUTPUT_BYTES))
-    limits.check_size("It", len(data), limits.EXECUTION_OUTPUT_BYTES)
+    output = template.render(surroundings.scope, limit=limits.EXECUTION_OUTPUT_BYTES)
+    data = jsondata.encode_within(output, "It", limits.EXECUTION_OUTPUT_BYTES)
     body = await store.bodies.store(executions.folder(state.id), data)
     return Put(executions.output_key(state.id), body.encode())

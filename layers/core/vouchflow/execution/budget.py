@@ -11,7 +11,7 @@ from vouchflow.execution.results import Unit
 from vouchflow.storage import executions
 from vouchflow.storage.ports import Key, Put, Row, Table
 from vouchflow.storage.records import Record, outlast_outage, retry_on_conflict, version_of
-from vouchflow.storage.rollups import NANO
+from vouchflow.storage.rollups import NANO, nanodollars
 
 _SETTLING_SECONDS = 30
 _FIRST_PAUSE_SECONDS = 0.01
@@ -43,11 +43,11 @@ class SharedBudget:
         self._unit = str(unit)
         self._delivery = os.urandom(6).hex()
         self._numbers = itertools.count()
-        self._cap = round(min(budget_usd, 1e9) * NANO)
+        self._cap = nanodollars(budget_usd)
 
     async def reserve(self, worst_case_usd: float, seconds: float) -> str:
         name = f"{self._delivery}:{next(self._numbers)}"
-        amount = round(worst_case_usd * NANO)
+        amount = nanodollars(worst_case_usd)
         pause = _FIRST_PAUSE_SECONDS
         while not await retry_on_conflict(lambda: self._try_to_reserve(name, amount, seconds)):
             await asyncio.sleep(random.uniform(pause / 2, pause))
@@ -56,20 +56,18 @@ class SharedBudget:
 
     async def _try_to_reserve(self, name: str, amount: int, seconds: float) -> bool:
         row, ledger = await self._read()
+        now = time.time()
+        for key, held in list(ledger.reservations.items()):
+            # Its delivery died: it has expired, or this one would not be running. Its request may have been billed.
+            if held.expires_at <= now or (held.unit == self._unit and held.delivery != self._delivery):
+                ledger.spent_nanodollars += ledger.reservations.pop(key).nanodollars
         if ledger.spent_nanodollars + amount > self._cap:
             raise VouchflowError(
                 f"The next call could cost up to ${amount / NANO:.6g}, and ${ledger.spent_nanodollars / NANO:.6g} "
                 f"of the budget of ${self._cap / NANO:.6g} is spent. Raise budgetUsd, or lower maxTokens.",
                 code="budget_exceeded",
             )
-        now = time.time()
-        # Another delivery of this very unit has died, or this one would not be running.
-        ledger.reservations = {
-            key: held
-            for key, held in ledger.reservations.items()
-            if held.unit != self._unit or held.delivery == self._delivery
-        }
-        in_flight = sum(held.nanodollars for held in ledger.reservations.values() if held.expires_at > now)
+        in_flight = sum(held.nanodollars for held in ledger.reservations.values())
         if ledger.spent_nanodollars + in_flight + amount > self._cap:
             return False
         ledger.reservations[name] = Reservation(
@@ -85,7 +83,7 @@ class SharedBudget:
         async def attempt() -> None:
             row, ledger = await self._read()
             if held := ledger.reservations.pop(reservation, None):
-                ledger.spent_nanodollars += held.nanodollars if cost_usd is None else round(cost_usd * NANO)
+                ledger.spent_nanodollars += held.nanodollars if cost_usd is None else nanodollars(cost_usd)
                 await self._write(row, ledger)
 
         await outlast_outage(lambda: retry_on_conflict(attempt), time.time() + _SETTLING_SECONDS)

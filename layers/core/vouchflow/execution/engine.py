@@ -1,9 +1,11 @@
 """Stores what the scheduler decides, by compare-and-swap, and then acts on it."""
 
 import logging
+import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Literal
 
 from vouchflow.base.errors import UnavailableError
@@ -18,7 +20,7 @@ from vouchflow.storage import audit, executions
 from vouchflow.storage.bodies import Body
 from vouchflow.storage.executions import LOAD_KEY, Load, Request
 from vouchflow.storage.ports import ABSENT, Put, Write
-from vouchflow.storage.records import retry_on_conflict
+from vouchflow.storage.records import outlast_outage, retry_on_conflict
 from vouchflow.storage.state import ExecutionState
 from vouchflow.storage.store import Store
 from vouchflow.workflow.plan import Plan
@@ -70,7 +72,7 @@ class Engine:
         state, turns = (is_next and advance(plan, state, events.Admitted(), time.time())) or (state, [])
         await self._table.write(
             [
-                Put(executions.state_key(state.id), state.encode(), expect=ABSENT),
+                self._store.executions.storing(state, over=ABSENT),
                 Put(executions.request_key(state.id), request.encode()),
                 *bookkeeping.for_status(None, state, load_row),
                 *writes,
@@ -114,7 +116,7 @@ class Engine:
         row = await self._table.peek(executions.state_key(execution_id))
         if row is None:
             return None
-        before = ExecutionState.decode(row)
+        before = self._store.executions.decode(row)
         plan = await self.plan(before)
         advanced = advance(plan, before, event, time.time())
         if advanced is None:
@@ -130,7 +132,7 @@ class Engine:
             if isinstance(event, events.Admitted) and bookkeeping.read_load(load_row).running >= self._slots:
                 return None
             writes += bookkeeping.for_status(before, after, load_row)
-        await self._table.write([Put(row.key, after.encode(), expect=row.version), *writes])
+        await self._table.write([self._store.executions.storing(after, over=row.version), *writes])
         return before, after, turns
 
     async def admit(self) -> None:
@@ -158,6 +160,12 @@ class Engine:
         """Let the runner of an ended execution finish."""
         await self.resend(state)
         await self._table.write([self._store.unclosed_executions.remove(state.id)])
+
+    def persistently(
+        self, execution_id: str, work: Callable[[], Awaitable[None]], until: float = math.inf
+    ) -> Awaitable[None]:
+        """Repeat work while the store is unavailable. If that lasts, those who wait here are told why."""
+        return outlast_outage(work, until, partial(self.watchers.fail, execution_id))
 
     async def expire(self, execution_id: str) -> None:
         await self.apply(execution_id, events.DeadlineChecked())

@@ -27,6 +27,4 @@ class Job:
 
     def render_input(self) -> tuple[JsonObject, bytes]:
         rendered = self.step.input.render(self.scope)
-        data = jsondata.encode(rendered)
-        limits.check_size("The step's rendered input", len(data), limits.CALL_BYTES)
-        return rendered, data
+        return rendered, jsondata.encode_within(rendered, "The step's rendered input", limits.CALL_BYTES)

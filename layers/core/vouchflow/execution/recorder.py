@@ -1,6 +1,8 @@
 """Stores what one delivery of a job has done, together with the event that reports it."""
 
 import time
+from collections.abc import Awaitable
+from functools import partial
 from typing import Literal, TypeAlias
 
 from vouchflow.base import jsondata
@@ -13,12 +15,11 @@ from vouchflow.execution.engine import Engine
 from vouchflow.execution.job import Job
 from vouchflow.execution.results import Evidence, Result, Results, Round
 from vouchflow.execution.reuse import caching
-from vouchflow.execution.tally import add_costs, counting_call, tally_calls
+from vouchflow.execution.tally import counting_call, tally_calls, total_cost
 from vouchflow.providers.calls import CallRecord
 from vouchflow.storage import executions
 from vouchflow.storage.bodies import Body
 from vouchflow.storage.ports import Write
-from vouchflow.storage.records import outlast_outage
 from vouchflow.storage.store import Store
 from vouchflow.verification.report import Report
 
@@ -73,14 +74,10 @@ class Recorder:
         if len(self.calls) > self._calls_stored:
             await self._write("running", None)
 
-    async def _persistently(self, status: _Progress, error: Failure | None) -> None:
+    def _persistently(self, status: _Progress, error: Failure | None) -> Awaitable[None]:
         # Giving up would throw away an answer that has been paid for.
         state = self._job.state
-        await outlast_outage(
-            lambda: self._write(status, error),
-            until=state.deadline or 0,
-            on_trouble=lambda trouble: self._engine.watchers.fail(state.id, trouble),
-        )
+        return self._engine.persistently(state.id, partial(self._write, status, error), state.deadline or 0)
 
     async def _write(self, status: _Progress, error: Failure | None) -> None:
         state, step, unit = self._job.state, self._job.step, self._job.unit
@@ -91,7 +88,7 @@ class Recorder:
             self._calls_stored = stored.tally.calls if stored.tally else 0
         result = await self._result(status, error)
         new_calls = self.calls[self._calls_stored :]
-        cost = add_costs(*(call.cost_usd for call in new_calls))
+        cost = total_cost(new_calls)
         counts: list[Write] = [counting_call(call, state.owner, time.time()) for call in new_calls]
 
         self._may_have_written = True

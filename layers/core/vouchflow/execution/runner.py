@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TypeAlias
 
 from vouchflow.base import limits
@@ -66,7 +67,8 @@ class StepRunner:
 
             async with asyncio.TaskGroup() as group:
                 for lane in range(lanes):
-                    group.create_task(work_through(lane))
+                    # A lane that raised would take down the others, with their calls in flight.
+                    group.create_task(self._engine.persistently(execution_id, partial(work_through, lane)))
         await self.gather(execution_id, step_id)
 
     async def fan_out(self, execution_id: str, step_id: str) -> int:

@@ -4,7 +4,7 @@ from vouchflow.base import limits
 from vouchflow.base.model import Failure
 from vouchflow.execution import events
 from vouchflow.execution.ports import Turn
-from vouchflow.execution.tally import add_costs
+from vouchflow.providers.pricing import add_costs
 from vouchflow.storage.state import UNFINISHED, ExecutionState, ExecutionStatus, Fan, SkipReason
 from vouchflow.workflow.plan import Plan, PlannedStep
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 from operator import add
 
 from vouchflow.providers.calls import CallRecord, Fallback
+from vouchflow.providers.pricing import add_costs
 from vouchflow.sdk import Usage
 from vouchflow.storage import rollups
 from vouchflow.storage.ports import Add
@@ -27,14 +28,11 @@ class Tally(Record):
     is_mock: bool = False
 
 
-def add_costs(*costs: float | None) -> float | None:
-    """A sum with an unknown part is unknown."""
-    total = 0.0
-    for cost in costs:
-        if cost is None:
-            return None
-        total += cost
-    return round(total, 9)
+def total_cost(priced: Iterable[CallRecord | Tally]) -> float | None:
+    total: float | None = 0.0
+    for each in priced:
+        total = add_costs(total, each.cost_usd)
+    return total
 
 
 def tally_calls(capability: str, calls: Sequence[CallRecord]) -> Tally:
@@ -52,7 +50,7 @@ def tally_calls(capability: str, calls: Sequence[CallRecord]) -> Tally:
         attempts=sum(call.attempts for call in own),
         fallbacks=fallbacks[:_MOST_FALLBACKS] or None,
         usage=_total_usage(call.usage for call in calls),
-        cost_usd=add_costs(*(call.cost_usd for call in calls)),
+        cost_usd=total_cost(calls),
         is_mock=any(call.is_mock for call in calls),
     )
 
@@ -69,7 +67,7 @@ def combine_tallies(tallies: Sequence[Tally]) -> Tally:
         attempts=sum(tally.attempts for tally in tallies),
         fallbacks=list(fallbacks.values())[:_MOST_FALLBACKS] or None,
         usage=_total_usage(tally.usage for tally in tallies),
-        cost_usd=add_costs(*(tally.cost_usd for tally in tallies)),
+        cost_usd=total_cost(tallies),
         is_mock=any(tally.is_mock for tally in tallies),
     )
 
@@ -84,11 +82,11 @@ def counting_call(call: CallRecord, owner: str, now: float) -> Add:
     if call.error:
         amounts["errors"] = 1
     if call.usage:
-        amounts["input_tokens"] = call.usage.input_tokens
-        amounts["output_tokens"] = call.usage.output_tokens
+        amounts["input_tokens"] = min(call.usage.input_tokens, rollups.MOST_AMOUNT)
+        amounts["output_tokens"] = min(call.usage.output_tokens, rollups.MOST_AMOUNT)
     if call.cost_usd is None:
         amounts["unpriced"] = 1
     elif call.cost_usd:
-        amounts[f"nanodollars:{owner}"] = round(call.cost_usd * rollups.NANO)
+        amounts[f"nanodollars:{owner}"] = rollups.nanodollars(call.cost_usd)
     kind = "mock" if call.is_mock else "real"
     return rollups.counting(now, f"provider:{call.provider}:{call.capability}:{kind}", amounts)

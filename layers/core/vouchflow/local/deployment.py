@@ -79,7 +79,7 @@ async def open_local(
             forces_mock=mock,
             mock_providers=partial(manager, True),
         )
-        dispatcher.runtime = service
+        dispatcher.service = service
         resources.push_async_callback(dispatcher.close, _GRACE_SECONDS)
 
         await resources.enter_async_context(_repeating(dispatcher.catch_up, _CATCH_UP_SECONDS))

@@ -3,18 +3,16 @@
 import asyncio
 import contextvars
 import logging
-import math
 import time
 from collections.abc import Coroutine, Sequence
 from functools import partial
 from typing import Any
 
 from vouchflow.base.errors import ConflictError
-from vouchflow.execution.assembly import Runtime
 from vouchflow.execution.ports import Chore, RunnerStatus, Turn
 from vouchflow.local.presence import Presence
+from vouchflow.service.assembly import Service
 from vouchflow.service.readiness import require_ready
-from vouchflow.storage.records import outlast_outage
 from vouchflow.storage.state import ExecutionState
 from vouchflow.workflow.plan import PlannedStep
 
@@ -26,7 +24,7 @@ _DELIVERIES = 3
 class TaskDispatcher:
     """A step has at most one task, and an execution one living process, so no delivery overlaps another."""
 
-    runtime: Runtime
+    service: Service
 
     def __init__(self, presence: Presence) -> None:
         self._presence = presence
@@ -47,7 +45,7 @@ class TaskDispatcher:
         if state.runner != self._presence.name:
             state = await self._taken_over(state)
         if state.runner == self._presence.name:
-            plan = await self.runtime.engine.plan(state)
+            plan = await self.service.engine.plan(state)
             for turn in turns:
                 step = plan.by_id[turn.step_id]
                 if state.steps[step.position] == "running" and step.id not in self._steps.get(state.id, ()):
@@ -69,15 +67,15 @@ class TaskDispatcher:
 
     async def defer(self, chore: Chore) -> None:
         if not self._is_closing:
-            self._spawn(self.runtime.sweep.do(chore))
+            self._spawn(self.service.sweep.do(chore))
 
     async def catch_up(self) -> None:
         """Act on what other processes did to this one's executions: admitted, approved or cancelled them."""
-        stored = self.runtime.store.executions
+        stored = self.service.store.executions
         running = [execution_id async for execution_id in stored.ids("running")]
         for state in await stored.states(list({*running, *self._steps})):
             if state.runner == self._presence.name:
-                await self.runtime.engine.resend(state)
+                await self.service.engine.resend(state)
 
     async def close(self, grace_seconds: float) -> None:
         """Start nothing more, and give calls in flight a moment, as dropping one has it paid for twice."""
@@ -92,27 +90,25 @@ class TaskDispatcher:
 
     async def _taken_over(self, state: ExecutionState) -> ExecutionState:
         """Take an execution whose process is gone, if this one would run it the way it was started."""
-        runtime = self.runtime
+        service = self.service
         if self._presence.is_alive(state.runner) or state.is_overdue(time.time()):
             return state
-        if runtime.forces_mock and not state.force_mock:
+        if service.forces_mock and not state.force_mock:
             return state
         try:
-            if require_ready(runtime.providers_for(state), await runtime.engine.plan(state)) != state.is_mock:
+            if require_ready(service.providers_for(state), await service.engine.plan(state)) != state.is_mock:
                 return state
         except ConflictError:
             return state
-        return await runtime.engine.hand_over(state, self._presence.name)
+        return await service.engine.hand_over(state, self._presence.name)
 
     async def _deliver(self, execution_id: str, step: PlannedStep) -> None:
         """As the state machine does, deliver a step that crashes again, and in the end record it as failed."""
-        runner, watchers = self.runtime.runner, self.runtime.engine.watchers
+        runner = self.service.runner
         run = runner.run_elements if step.for_each else runner.run_step
         for _ in range(_DELIVERIES):
             try:
-                await outlast_outage(
-                    lambda: run(execution_id, step.id), math.inf, partial(watchers.fail, execution_id)
-                )
+                await self.service.engine.persistently(execution_id, partial(run, execution_id, step.id))
                 return
             except Exception:
                 _log.exception("A step crashed", extra={"execution_id": execution_id, "step_id": step.id})

@@ -29,10 +29,11 @@ class Home:
 
     def save_settings(self, values: Mapping[str, str]) -> None:
         with _explained(self.settings_file):
-            self.settings_file.touch(mode=0o600)
-            self.settings_file.chmod(0o600)
+            # Saved again without a byte-order mark, which `set_key` would take for part of the first name.
+            text = self.settings_file.read_text("utf-8-sig") if self.settings_file.exists() else ""
+            write_durably(self.settings_file, text.encode())
             for name, value in values.items():
-                set_key(self.settings_file, name, value, encoding="utf-8-sig")
+                set_key(self.settings_file, name, value)
 
     def token(self) -> str:
         """The local admin's token, made on first use. Deleting its file replaces it."""

@@ -8,13 +8,25 @@ import asyncio
 import random
 import sqlite3
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from vouchflow.local import database
-from vouchflow.storage.ports import ABSENT, Add, Delete, Key, Put, Row, Write, WriteConflictError, new_version
+from vouchflow.storage.ports import (
+    ABSENT,
+    Add,
+    Delete,
+    Key,
+    Put,
+    Require,
+    Row,
+    Write,
+    WriteConflictError,
+    new_version,
+)
 
 _LOCK_WAIT_SECONDS = 30
 _TIDY_EVERY_SECONDS = 60
@@ -32,6 +44,16 @@ _DELETE = "DELETE FROM rows WHERE partition = ? AND sort = ?"
 _ADD = "INSERT INTO counters VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET total = total + excluded.total"
 _TOTALS = "SELECT name, total FROM counters WHERE partition = ? AND sort = ?"
 _LAST = "\U0010ffff"
+
+_Changes: TypeAlias = dict[Key, tuple[Put | Delete, int]]
+"""The last change to each row in a commit, with the version that it leaves."""
+_Amounts: TypeAlias = defaultdict[tuple[str, str, str, int | None], int]
+"""What a commit adds, by partition, sort key, name and expiry."""
+
+
+@cache
+def _get_many(count: int) -> str:
+    return f"SELECT sort, body, version FROM rows WHERE partition = ? AND sort IN ({','.join('?' * count)}) AND {_LIVE}"
 
 
 class _Batch(NamedTuple):
@@ -65,7 +87,17 @@ class SqliteTable:
     async def get_many(self, keys: Sequence[Key]) -> dict[Key, Row]:
         if not self._queued_rows.keys().isdisjoint(keys):
             await self._enqueue(())
-        return {key: row for key in keys if (row := await self.get(key))}
+        sorts: dict[str, list[str]] = {}
+        for partition, sort in keys:
+            sorts.setdefault(partition, []).append(sort)
+        found = {}
+        for partition, wanted in sorts.items():
+            for sort, body, version in await self._select(
+                _get_many(len(wanted)), (partition, *wanted, time.time())
+            ):
+                key = Key(partition, sort)
+                found[key] = Row(key, body, version)
+        return found
 
     async def page(
         self,
@@ -148,11 +180,11 @@ class SqliteTable:
     def _apply(self, batches: Sequence[_Batch]) -> list[WriteConflictError | None]:
         """Apply each batch whose conditions hold. A row that several of them change is stored once."""
         now = time.time()
-        changes: dict[Key, tuple[Put | Delete, int]] = {}
-        amounts: Counter[tuple[str, str, str, int | None]] = Counter()
+        changes: _Changes = {}
+        amounts: _Amounts = defaultdict(int)
         outcomes: list[WriteConflictError | None] = []
         for writes, version, totals, _ in batches:
-            if not all(self._holds(write, changes, now) for write in writes):
+            if not self._holds(writes, changes, now):
                 outcomes.append(WriteConflictError())
                 continue
             outcomes.append(None)
@@ -172,18 +204,26 @@ class SqliteTable:
         self._tidy(now)
         return outcomes
 
-    def _holds(self, write: Write, changes: dict[Key, tuple[Put | Delete, int]], now: float) -> bool:
-        if isinstance(write, Add) or (isinstance(write, Put | Delete) and write.expect is None):
-            return True
-        if write.key in changes:
-            version = changes[write.key][1]
-        else:
-            (version,) = self._connection.execute(_VERSION, (*write.key, now)).fetchone() or (ABSENT,)
-        return version == write.expect if isinstance(write, Put | Delete) else version != ABSENT
+    def _holds(self, writes: Sequence[Write], changes: _Changes, now: float) -> bool:
+        for write in writes:
+            if isinstance(write, Require):
+                if self._version(write.key, changes, now) == ABSENT:
+                    return False
+            elif (
+                not isinstance(write, Add)
+                and write.expect is not None
+                and self._version(write.key, changes, now) != write.expect
+            ):
+                return False
+        return True
 
-    def _store(
-        self, changes: dict[Key, tuple[Put | Delete, int]], amounts: Counter[tuple[str, str, str, int | None]]
-    ) -> None:
+    def _version(self, key: Key, changes: _Changes, now: float) -> int:
+        if key in changes:
+            return changes[key][1]
+        found = self._connection.execute(_VERSION, (*key, now)).fetchone()
+        return found[0] if found else ABSENT
+
+    def _store(self, changes: _Changes, amounts: _Amounts) -> None:
         execute = self._connection.execute
         for key, (change, version) in changes.items():
             if isinstance(change, Put):

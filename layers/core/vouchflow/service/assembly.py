@@ -13,9 +13,13 @@ from vouchflow.service.executions import Executions
 from vouchflow.service.files import Files
 from vouchflow.service.metrics import Metrics
 from vouchflow.service.providers import Providers
+from vouchflow.service.purge import Purge
 from vouchflow.service.schedules import Schedules
 from vouchflow.service.starts import Starts
+from vouchflow.service.sweep import Sweep
+from vouchflow.service.timekeeper import Timekeeper
 from vouchflow.service.tokens import Tokens
+from vouchflow.service.webhooks import Webhooks
 from vouchflow.service.workflows import Workflows
 from vouchflow.storage.format import check_format
 from vouchflow.storage.ports import Blobs, Table
@@ -45,16 +49,19 @@ class Service(Runtime):
             blobs,
             dispatcher,
             providers,
-            timers=timers,
             forces_mock=forces_mock,
             mock_providers=mock_providers,
-            guard=guard,
         )
         self.access = access = Access(settings, self.store)
         self.workflows = Workflows(self, access)
-        starts = Starts(self, access, self.workflows)
+        webhooks = Webhooks(
+            self.store, settings, guard or UrlGuard(settings.url_allowlist, settings.url_denylist)
+        )
+        timekeeper = Timekeeper(self.store, timers)
+        starts = Starts(self, access, self.workflows, webhooks)
         self.executions = Executions(self, access, self.workflows, starts)
-        self.schedules = Schedules(self, access, self.workflows, starts, timers)
+        self.schedules = Schedules(self, access, self.workflows, starts, timekeeper)
+        self.sweep = Sweep(self, timekeeper, webhooks, Purge(self, timekeeper))
         self.providers = Providers(self, access)
         self.files = Files(self.store, access)
         self.tokens = Tokens(settings, self.store, access)

@@ -12,7 +12,7 @@ from vouchflow.base.ids import is_id, new_id
 from vouchflow.base.jsondata import JsonObject
 from vouchflow.base.model import Model
 from vouchflow.execution.assembly import Runtime
-from vouchflow.execution.ports import Timers
+from vouchflow.execution.engine import left_to_the_sweep
 from vouchflow.service import views
 from vouchflow.service.access import Access
 from vouchflow.service.callers import Caller
@@ -21,6 +21,7 @@ from vouchflow.service.paging import PageRequest, read_slice
 from vouchflow.service.readiness import uses_of
 from vouchflow.service.starts import Starts
 from vouchflow.service.ticks import Ticks
+from vouchflow.service.timekeeper import Timekeeper
 from vouchflow.service.workflows import Workflows
 from vouchflow.storage import schedules, workflows
 from vouchflow.storage.bodies import Body
@@ -39,15 +40,15 @@ class ScheduleRequest(Model):
 
 class Schedules:
     def __init__(
-        self, runtime: Runtime, access: Access, saved: Workflows, starts: Starts, timers: Timers
+        self, runtime: Runtime, access: Access, saved: Workflows, starts: Starts, timekeeper: Timekeeper
     ) -> None:
         self._plans = runtime.engine.plans
         self._store = runtime.store
         self._access = access
         self._workflows = saved
         self._starts = starts
-        self._timers = timers
-        self.tick = Ticks(runtime, access, starts, timers).tick
+        self._timekeeper = timekeeper
+        self.tick = Ticks(runtime, access, starts, timekeeper).tick
 
     async def create(self, caller: Caller, workflow_id: str, request: ScheduleRequest) -> views.Schedule:
         schedule_id = new_id("sch")
@@ -61,19 +62,17 @@ class Schedules:
                     Require(workflows.head_key(workflow_id)),
                     Put(schedule_key(schedule_id), schedule.encode()),
                     *(Put(key, b"{}") for key in schedules.listed_at(schedule)),
-                    _audited(caller, "schedule.create", schedule),
+                    *self._changed(caller, "schedule.create", schedule),
                 ]
             )
             return schedule
 
         schedule = await retry_on_conflict(attempt)
         try:
-            await self._set_timer(schedule)
+            await self._timekeeper.follow(schedule.id)
         except UnavailableError:
-            # Left in the list, it would look alive and never fire.
-            await self._store.table.write(
-                [*schedules.deleting(schedule), _audited(caller, "schedule.delete", schedule)]
-            )
+            # The caller is told that it failed, so it must not stay and begin to fire later.
+            await self._remove(caller, schedule)
             raise
         return await self._view(schedule)
 
@@ -83,19 +82,18 @@ class Schedules:
             body = await self._accept(caller, current.owner, current.workflow_id, schedule_id, request)
             schedule = current.model_copy(update=dict(request) | {"input": body})
             stored = Put(row.key, schedule.encode(), expect=row.version)
-            await self._store.table.write([stored, _audited(caller, "schedule.update", schedule)])
+            await self._store.table.write([stored, *self._changed(caller, "schedule.update", schedule)])
             return schedule
 
         schedule = await retry_on_conflict(attempt)
-        await self._set_timer(schedule)
+        await self._timekeeper.follow(schedule.id)
         return await self._view(schedule)
 
     async def delete(self, caller: Caller, schedule_id: str) -> None:
         schedule, _ = await self._find(caller, schedule_id)
-        writes = [*schedules.deleting(schedule), _audited(caller, "schedule.delete", schedule)]
-        await retry_on_conflict(lambda: self._store.table.write(writes))
-        await self._timers.clear(schedule.id)
-        await self._store.blobs.delete_folder(schedules.folder(schedule.workflow_id, schedule.id))
+        await self._remove(caller, schedule)
+        with left_to_the_sweep("A schedule was deleted, but not its timer"):
+            await self._timekeeper.follow(schedule.id)
 
     async def get(self, caller: Caller, schedule_id: str) -> views.Schedule:
         return await self._view((await self._find(caller, schedule_id))[0])
@@ -145,20 +143,14 @@ class Schedules:
             schedules.folder(head.id, schedule_id), jsondata.encode(request.input)
         )
 
-    async def _set_timer(self, schedule: ScheduleRecord) -> None:
-        if schedule.enabled:
-            await self._timers.set(schedule.id, schedule.cron, schedule.timezone)
-        else:
-            await self._timers.clear(schedule.id)
-        # Of two changes at once, the one stored last must also be the one that the timer has.
-        if row := await self._store.table.get(schedule_key(schedule.id)):
-            latest = ScheduleRecord.decode(row)
-            if (latest.enabled, latest.cron, latest.timezone) != (
-                schedule.enabled,
-                schedule.cron,
-                schedule.timezone,
-            ):
-                await self._set_timer(latest)
+    def _changed(self, caller: Caller, action: str, schedule: ScheduleRecord) -> tuple[Put, Put]:
+        details = {"workflowId": schedule.workflow_id, "cron": schedule.cron, "enabled": schedule.enabled}
+        return caller.did(action, schedule.id, **details), self._timekeeper.noting(schedule.id)
+
+    async def _remove(self, caller: Caller, schedule: ScheduleRecord) -> None:
+        writes = [*schedules.deleting(schedule), *self._changed(caller, "schedule.delete", schedule)]
+        await retry_on_conflict(lambda: self._store.table.write(writes))
+        await self._store.blobs.delete_folder(schedules.folder(schedule.workflow_id, schedule.id))
 
     async def _view(self, schedule: ScheduleRecord) -> views.Schedule:
         cron = Cron(schedule.cron, schedule.timezone)
@@ -170,8 +162,3 @@ class Schedules:
                 "recent_ticks": [dict(tick) for tick in schedule.ticks],
             }
         )
-
-
-def _audited(caller: Caller, action: str, schedule: ScheduleRecord) -> Put:
-    details = {"workflowId": schedule.workflow_id, "cron": schedule.cron, "enabled": schedule.enabled}
-    return caller.did(action, schedule.id, **details)

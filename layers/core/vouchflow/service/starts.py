@@ -16,6 +16,7 @@ from vouchflow.sdk import ProviderError
 from vouchflow.service.access import Access
 from vouchflow.service.callers import Caller
 from vouchflow.service.readiness import require_ready, uses_of
+from vouchflow.service.webhooks import Webhooks
 from vouchflow.service.workflows import Workflows
 from vouchflow.storage import executions, workflows
 from vouchflow.storage.executions import Request
@@ -52,7 +53,8 @@ class _Claim(Record):
 
 
 class Starts:
-    def __init__(self, runtime: Runtime, access: Access, saved: Workflows) -> None:
+    def __init__(self, runtime: Runtime, access: Access, saved: Workflows, webhooks: Webhooks) -> None:
+        self._webhooks = webhooks
         self._runtime = runtime
         self._store = runtime.store
         self._access = access
@@ -163,7 +165,7 @@ class Starts:
         if len(url) > _LONGEST_WEBHOOK_URL:
             raise InvalidError(f"webhookUrl is over the limit of {_LONGEST_WEBHOOK_URL} characters.")
         try:
-            await self._runtime.webhooks.check_url(url)
+            await self._webhooks.check_url(url)
         except ProviderError as error:
             raise InvalidError(f"webhookUrl cannot be used. {error.message}", code="blocked_url") from None
 

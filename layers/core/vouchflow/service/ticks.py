@@ -7,10 +7,10 @@ from vouchflow.base.errors import ConflictError, UnavailableError, VouchflowErro
 from vouchflow.base.ids import new_id
 from vouchflow.base.model import Failure
 from vouchflow.execution.assembly import Runtime
-from vouchflow.execution.ports import Timers
 from vouchflow.execution.recorder import failure_of
 from vouchflow.service.access import Access
 from vouchflow.service.starts import Order, Starts
+from vouchflow.service.timekeeper import Timekeeper
 from vouchflow.storage import audit
 from vouchflow.storage.ports import Put, Row
 from vouchflow.storage.records import retry_on_conflict
@@ -20,11 +20,11 @@ _TICKS_KEPT = 20
 
 
 class Ticks:
-    def __init__(self, runtime: Runtime, access: Access, starts: Starts, timers: Timers) -> None:
+    def __init__(self, runtime: Runtime, access: Access, starts: Starts, timekeeper: Timekeeper) -> None:
         self._store = runtime.store
         self._access = access
         self._starts = starts
-        self._timers = timers
+        self._timekeeper = timekeeper
 
     async def tick(self, schedule_id: str, scheduled_at: datetime, *, missed: bool = False) -> None:
         """`missed` records a tick that came too long ago to run now."""
@@ -33,8 +33,8 @@ class Ticks:
     async def _try(self, schedule_id: str, scheduled_at: datetime, missed: bool) -> None:
         row = await self._store.table.get(schedule_key(schedule_id))
         schedule = ScheduleRecord.decode(row) if row else None
-        if row is None or schedule is None or not await self._store.workflows.head(schedule.workflow_id):
-            await self._timers.clear(schedule_id)
+        if row is None or schedule is None:
+            await self._timekeeper.follow(schedule_id)
             return
         at = scheduled_at.timestamp()
         if _has_been_seen(schedule, at):

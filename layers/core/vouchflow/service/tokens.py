@@ -7,7 +7,7 @@ from vouchflow.base.settings import USER_NAME, Role, Settings
 from vouchflow.base.tokens import new_token, token_hash
 from vouchflow.service import views
 from vouchflow.service.access import Access
-from vouchflow.service.callers import Caller
+from vouchflow.service.callers import PERMISSIONS, Caller
 from vouchflow.service.paging import PageRequest, read_rows
 from vouchflow.storage import audit, tokens
 from vouchflow.storage.records import retry_on_conflict
@@ -33,6 +33,8 @@ class Tokens:
             raise InvalidError(
                 "A name starts with a letter or digit, and has at most 64 of those and . _ @ -"
             )
+        if role not in PERMISSIONS:
+            raise InvalidError(f"A role is {' or '.join(PERMISSIONS)}.")
         if name == audit.SYSTEM:
             raise InvalidError(f"The name {name!r} is kept for the product's own entries in the audit trail.")
         token = new_token()

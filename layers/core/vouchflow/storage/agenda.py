@@ -13,10 +13,10 @@ class Agenda:
         self._partition = f"agenda:{kind}"
 
     def add(self, subject: str, due_at: float = 0, body: bytes = b"{}") -> Put:
-        return Put(self._key(subject, due_at), body)
+        return Put(self.key(subject, due_at), body)
 
     def remove(self, subject: str, due_at: float = 0) -> Delete:
-        return Delete(self._key(subject, due_at))
+        return Delete(self.key(subject, due_at))
 
     async def due(self, now: float) -> AsyncIterator[tuple[str, Row]]:
         """Each subject that is due, with its row, earliest first."""
@@ -38,7 +38,7 @@ class Agenda:
     async def has_due(self, now: float) -> bool:
         return any(_due_at(row) <= now for row in await self._table.page(self._partition, limit=1))
 
-    def _key(self, subject: str, due_at: float) -> Key:
+    def key(self, subject: str, due_at: float = 0) -> Key:
         return Key(self._partition, f"{math.ceil(due_at * 1000):016}:{subject}")
 
 

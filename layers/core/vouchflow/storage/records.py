@@ -30,11 +30,12 @@ class Record(Model):
     @classmethod
     def decode(cls, row: Row) -> Self:
         try:
-            return cls.model_validate_json(row.body)
+            record: Self = cls.__pydantic_validator__.validate_json(row.body)
         except ValidationError as error:
             raise UnavailableError(
                 f"The stored record {row.key.partition} {row.key.sort} is damaged.", code="store_corrupt"
             ) from error
+        return record
 
 
 def version_of(row: Row | None) -> int:

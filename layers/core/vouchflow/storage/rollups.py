@@ -11,6 +11,9 @@ HOUR_SECONDS = 3600
 NANO = 10**9
 """Counters hold whole numbers, so money is counted in billionths of a dollar."""
 
+MOST_AMOUNT = 10**15
+"""Providers report their own usage, and an absurd figure must not overflow a counter."""
+
 LATENCY_BOUNDS_MS = (5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000, 240_000, 900_000)
 
 
@@ -18,6 +21,10 @@ class Rollup(NamedTuple):
     hour: int
     subject: tuple[str, ...]
     counts: Mapping[str, int]
+
+
+def nanodollars(usd: float) -> int:
+    return round(min(usd * NANO, MOST_AMOUNT))
 
 
 def counting(at: float, subject: str, amounts: Mapping[str, int]) -> Add:

@@ -21,4 +21,5 @@ class Store:
         self.expiring_approvals = Agenda(table, "approvals")
         self.unsent_webhooks = Agenda(table, "webhooks")
         self.unclosed_executions = Agenda(table, "closing")
+        self.unset_timers = Agenda(table, "timers")
         self.deleted_workflows = Agenda(table, "purge")

@@ -4,14 +4,14 @@ import logging
 import time
 from collections.abc import Awaitable
 
-from vouchflow.execution.approvals import Approvals
-from vouchflow.execution.engine import Engine
-from vouchflow.execution.ports import Chore, Dispatcher
-from vouchflow.execution.purge import Purge
-from vouchflow.execution.webhooks import Webhooks
+from vouchflow.base.errors import UnavailableError
+from vouchflow.execution.assembly import Runtime
+from vouchflow.execution.ports import Chore
+from vouchflow.service.purge import Purge
+from vouchflow.service.timekeeper import Timekeeper
+from vouchflow.service.webhooks import Webhooks
 from vouchflow.storage import executions
 from vouchflow.storage.state import ExecutionStatus
-from vouchflow.storage.store import Store
 
 _log = logging.getLogger(__name__)
 
@@ -20,19 +20,12 @@ _IDLE_PER_SWEEP = 50
 
 
 class Sweep:
-    def __init__(
-        self,
-        store: Store,
-        engine: Engine,
-        dispatcher: Dispatcher,
-        approvals: Approvals,
-        webhooks: Webhooks,
-        purge: Purge,
-    ) -> None:
-        self._store = store
-        self._engine = engine
-        self._dispatcher = dispatcher
-        self._approvals = approvals
+    def __init__(self, runtime: Runtime, timekeeper: Timekeeper, webhooks: Webhooks, purge: Purge) -> None:
+        self._store = runtime.store
+        self._engine = runtime.engine
+        self._dispatcher = runtime.dispatcher
+        self._approvals = runtime.approvals
+        self._timekeeper = timekeeper
         self._webhooks = webhooks
         self._purge = purge
         self._looked_up_to: dict[ExecutionStatus, str | None] = {"queued": None, "waiting": None}
@@ -46,6 +39,8 @@ class Sweep:
             await _isolated(execution_id, self._approvals.expire(execution_id, int(step)))
         async for execution_id, _ in store.unclosed_executions.due(now):
             await _isolated(execution_id, self._close(execution_id))
+        async for schedule_id, _ in store.unset_timers.due(now):
+            await _isolated(schedule_id, self._timekeeper.follow(schedule_id))
         await self._engine.admit()
         if await store.unsent_webhooks.has_due(now):
             await self._dispatcher.defer("webhooks")
@@ -82,9 +77,11 @@ class Sweep:
             await self._store.table.write([self._store.unclosed_executions.remove(execution_id)])
 
 
-async def _isolated(execution_id: str, work: Awaitable[None]) -> None:
-    """One execution's trouble must not keep the sweep from the others."""
+async def _isolated(record_id: str, work: Awaitable[None]) -> None:
+    """One record's trouble must not keep the sweep from the others."""
     try:
         await work
+    except UnavailableError as error:
+        _log.warning("The sweep will try again", extra={"record_id": record_id, "cause": error.message})
     except Exception:
-        _log.exception("The sweep could not tend an execution", extra={"execution_id": execution_id})
+        _log.exception("The sweep could not tend a record", extra={"record_id": record_id})

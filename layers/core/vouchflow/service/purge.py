@@ -5,16 +5,15 @@ import time
 
 from vouchflow.base.model import Failure
 from vouchflow.execution import events
-from vouchflow.execution.engine import Engine
-from vouchflow.execution.ports import Dispatcher, Timers
+from vouchflow.execution.assembly import Runtime
 from vouchflow.execution.results import Results
 from vouchflow.execution.reuse import CacheEntry, cache_key
+from vouchflow.service.timekeeper import Timekeeper
 from vouchflow.storage import executions, schedules, workflows
 from vouchflow.storage.ports import Key
 from vouchflow.storage.scans import delete_keys, delete_partition, rows_of
 from vouchflow.storage.schedules import ScheduleRecord
 from vouchflow.storage.state import ExecutionState
-from vouchflow.storage.store import Store
 
 _WORK_SECONDS = 45
 _CLAIM_SECONDS = 60
@@ -24,12 +23,12 @@ _DELETED = events.Stopped("cancelled", Failure(code="cancelled", message="Its wo
 
 
 class Purge:
-    def __init__(self, store: Store, engine: Engine, dispatcher: Dispatcher, timers: Timers | None) -> None:
-        self._store = store
-        self._table = store.table
-        self._engine = engine
-        self._dispatcher = dispatcher
-        self._timers = timers
+    def __init__(self, runtime: Runtime, timekeeper: Timekeeper) -> None:
+        self._store = runtime.store
+        self._table = runtime.store.table
+        self._engine = runtime.engine
+        self._dispatcher = runtime.dispatcher
+        self._timekeeper = timekeeper
 
     async def run(self) -> None:
         """Work for a bounded time, and defer what is left."""
@@ -57,10 +56,11 @@ class Purge:
         return True
 
     async def _purge_schedule(self, schedule_id: str) -> None:
-        if self._timers:
-            await self._timers.clear(schedule_id)
         if row := await self._table.get(schedules.schedule_key(schedule_id)):
-            await self._table.write(schedules.deleting(ScheduleRecord.decode(row)))
+            await self._table.write(
+                [*schedules.deleting(ScheduleRecord.decode(row)), self._timekeeper.noting(schedule_id)]
+            )
+            await self._timekeeper.follow(schedule_id)
 
     async def _purge_execution(self, listed: Key) -> None:
         """The row that lists it under its workflow goes last, so a crash leaves it to be found again."""
