@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import tarfile
 import zipfile
 from pathlib import Path
@@ -12,12 +13,14 @@ from hatchling.build import build_sdist, build_wheel
 from vouchflow import Vouchflow
 from vouchflow.verification.criteria import VerificationSpec
 from vouchflow.verification.verify import check
-from vouchflow.workflow.documents import read_document
+from vouchflow.workflow.definition import Definition, StepDefinition
+from vouchflow.workflow.documents import parse_document, read_document
 from vouchflow.workflow.starters import starters
 from vouchflow.workflow.validation import validate_definition
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
+REFERENCE = (ROOT / "docs/workflows.md").read_text(encoding="utf-8")
 TEXTS = {path.stem: path.read_text(encoding="utf-8") for path in sorted(EXAMPLES.glob("*.yaml"))}
 
 
@@ -125,3 +128,17 @@ async def test_repository_digest_is_dated_and_links_each_repository(flow):
     assert execution.output.startswith(f"# Repository digest, {execution.created_at:%Y-%m-%d}")
     assert "https://github.com/pydantic/pydantic" in execution.output
     assert "https://github.com/encode/httpx" in execution.output
+
+
+@pytest.mark.parametrize(
+    "text", re.findall(r"```yaml\n(.*?)```", REFERENCE, re.DOTALL), ids=lambda text: text[:12]
+)
+def test_each_definition_in_the_reference_is_valid(text):
+    data = parse_document(text).data
+    findings = validate_definition({"name": "Steps", "steps": data} if isinstance(data, list) else data)
+    assert (findings.errors, findings.warnings) == ([], [])
+
+
+def test_the_reference_names_every_key():
+    keys = [field.alias for model in (Definition, StepDefinition) for field in model.model_fields.values()]
+    assert [key for key in keys if f"| `{key}` |" not in REFERENCE] == []

@@ -94,6 +94,7 @@ def test_an_absent_value_is_an_error_that_names_it(source, cause):
         ("{{#each input.a}}", "no filters, loops"),
         ("{{{input.a}}}", "must be JSON"),
         ("{{input.a + 1}}", "not a path"),
+        ("{{input" + ".a" * 500 + "}}", "1,000 characters"),
         ("{{1 2}}", "Expected ??"),
         ("{{1e999}}", "beyond 1e308"),
         ('{{"\\ud800"}}', "lone surrogate"),

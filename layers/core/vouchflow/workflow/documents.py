@@ -7,7 +7,7 @@ from pathlib import Path
 from vouchflow.base import limits
 from vouchflow.base.errors import InvalidError
 from vouchflow.base.jsondata import Json
-from vouchflow.workflow.json_reader import read_json
+from vouchflow.workflow.json_reader import is_meant_as_json, read_json
 from vouchflow.workflow.locations import parse_location
 from vouchflow.workflow.problems import Problem
 from vouchflow.workflow.tree import Node, Position, TreeBuilder
@@ -15,8 +15,6 @@ from vouchflow.workflow.yaml_writer import to_yaml
 
 __all__ = ["Document", "parse_document", "read_document", "to_yaml"]
 
-# What starts like JSON is held to JSON's rules, since YAML would read many of its typos as text.
-_STARTS_LIKE_JSON = re.compile(r'[\s\[]*+(?:\{\s*+["}/“]|//|/\*)')
 _LEADING_EXPRESSION = re.compile(r"\{\{.*?\}\}")
 
 
@@ -71,7 +69,7 @@ def parse_document(text: str, what: str = "The document") -> Document:
     limits.check_size(what, len(text.encode(errors="replace")), limits.DOCUMENT_BYTES)
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     builder = TreeBuilder(what)
-    if _STARTS_LIKE_JSON.match(text):
+    if is_meant_as_json(text):
         read_json(text, builder)
     else:
         from vouchflow.workflow.yaml_reader import read_yaml

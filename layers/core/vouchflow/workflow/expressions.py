@@ -16,6 +16,7 @@ _PATH = re.compile(rf'(?:[^?{{}}"]++|{_STRING}|\?(?!\?))*+', re.DOTALL)
 _SPACE = re.compile(r"\s*")
 _DECODER = json.JSONDecoder()
 _MOST_FAULTS = 20
+_LONGEST_PATH = 1000
 _BRACES = 'To write two braces as text, use {{"{{"}}.'
 
 
@@ -97,6 +98,8 @@ def _reference(text: str, start: int) -> tuple[Reference, int]:
         raise InvalidError(f"It has no closing }}}}. {_BRACES}")
     if not written:
         raise InvalidError("A path or a literal is missing.")
+    if len(written) > _LONGEST_PATH:
+        raise InvalidError(f"Its path is over the limit of {_LONGEST_PATH:,} characters.")
     if written.startswith("'"):
         raise InvalidError('A literal is JSON, so text goes in double quotes: "text".')
     if written.startswith(("#", "/")) or "|" in written.partition('"')[0]:

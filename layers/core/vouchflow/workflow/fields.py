@@ -122,6 +122,8 @@ def _wrong_type(location: Location, errors: list[ErrorDetails]) -> str:
         advice = " Templates work only in input, forEach and output."
     elif isinstance(value, str) and "a list" in wanted:
         advice = f" Write [{quote(value)}]."
+    elif isinstance(value, float) and value.is_integer() and "a whole number" in wanted:
+        advice = " Write it without a point or an exponent."
     elif isinstance(value, int | float) and wanted == ["text"]:
         advice = " Put it in quotes."
     return f"{message}, not {describe(value)}.{advice}"

@@ -5,7 +5,19 @@ import re
 
 from vouchflow.workflow.tree import TreeBuilder, read_unquoted
 
+_STARTS_LIKE_JSON = re.compile(r'[\s\[]*+(?:\{\s*+["}/“]|//|/\*)')
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}\n]|[^\s,:\[\]{}]+')
+
+
+def is_meant_as_json(text: str) -> bool:
+    """What starts like JSON is held to JSON's rules, since YAML would read many of its typos as text."""
+    if _STARTS_LIKE_JSON.match(text):
+        return True
+    try:
+        json.loads(text, parse_int=float)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def read_json(text: str, builder: TreeBuilder) -> None:

@@ -14,6 +14,8 @@ _STANDARD_TAG = "tag:yaml.org,2002:"
 _TEXT_TAGS = (f"{_STANDARD_TAG}str", "!")
 _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*+(?:"|$)|(?<!\w)'[^']*+(?:'|$)""")
 _UNQUOTED_TEMPLATE = re.compile(r"(?:^|[:-]\s)\s*+\{\{|[\[{][^\[{]*+\{\{")
+_ODD_SPACE = re.compile(r"(?:^ *+-?|:)[\xa0\u3000]")
+_REPLACE_THE_SPACE = "This is a no-break or full-width space, as pasted text often has. Use an ordinary one."
 _QUOTE_THE_TEMPLATE = (
     "YAML reads an unquoted { as the start of an object. "
     'Put the whole value in quotes, as in query: "{{input.topic}}".'
@@ -77,6 +79,8 @@ class _Events:
         is_plain = not event.style and not event.tag
         size = len(event.value)
         if self._builder.wants_key:
+            if is_plain and _ODD_SPACE.match(event.value):
+                self._builder.stop(at, "invalid_yaml", _REPLACE_THE_SPACE)
             # JSON's keys are text, so `404:` and `true:` are the keys "404" and "true".
             self._builder.key(event.value, at, is_merge=is_plain and event.value == "<<")
             self._remember(event.anchor, Node(event.value, at, size + 1))
@@ -119,6 +123,12 @@ def _explain(error: yaml.MarkedYAMLError, text: str) -> tuple[Position, str, str
     line = _line(text, at[0])
     if "\t" in line[: len(line) - len(line.lstrip())] or line[at[1] - 1 : at[1]] == "\t":
         return at, "invalid_yaml", "YAML is indented with spaces. Replace the tab on this line."
+    if line.startswith("```"):
+        return at, "invalid_yaml", "Remove the ``` lines: they are Markdown, not part of the document."
+    # A key whose colon is followed by one is noticed only on the next line.
+    for number in (at[0] - 1, at[0]):
+        if found := _ODD_SPACE.search(_line(text, number)):
+            return (number, found.end()), "invalid_yaml", _REPLACE_THE_SPACE
     if "mapping values" not in problem and _UNQUOTED_TEMPLATE.search(_QUOTED.sub("", line)):
         return at, "unquoted_template", _QUOTE_THE_TEMPLATE
     return at, "invalid_yaml", f"This is not valid YAML: {problem} {context}".rstrip() + f".{_advise(error)}"
