@@ -163,7 +163,10 @@ Resources:
             Resource: !Sub ${Bucket.Arn}/*
           - Effect: Allow
             Action: scheduler:DeleteSchedule
-            Resource: !Sub arn:${AWS::Partition}:scheduler:${AWS::Region}:${AWS::AccountId}:schedule/${ScheduleGroup}/*
+            Resource:
+              - !Sub arn:${AWS::Partition}:scheduler:${AWS::Region}:${AWS::AccountId}:schedule/${ScheduleGroup}/*
+              # The emulator judges every schedule as if it were in the default group.
+              - !Sub arn:${AWS::Partition}:scheduler:${AWS::Region}:${AWS::AccountId}:schedule/default/sch_*
 
   # Functions
 
@@ -196,7 +199,10 @@ Resources:
         - Statement:
             - Effect: Allow
               Action: [scheduler:CreateSchedule, scheduler:UpdateSchedule]
-              Resource: !Sub arn:${AWS::Partition}:scheduler:${AWS::Region}:${AWS::AccountId}:schedule/${ScheduleGroup}/*
+              Resource:
+                - !Sub arn:${AWS::Partition}:scheduler:${AWS::Region}:${AWS::AccountId}:schedule/${ScheduleGroup}/*
+                # The emulator judges every schedule as if it were in the default group.
+                - !Sub arn:${AWS::Partition}:scheduler:${AWS::Region}:${AWS::AccountId}:schedule/default/sch_*
             - Effect: Allow
               Action: iam:PassRole
               Resource: !GetAtt SchedulerRole.Arn

@@ -21,7 +21,7 @@ CACHE = ROOT / ".tools" / "layer"
 UV_RELEASE = "uv==0.14.0"
 PLATFORMS = {"arm64": "aarch64-manylinux_2_34", "x86_64": "x86_64-manylinux_2_34"}
 AWS_SERVICES = {"dynamodb", "lambda", "s3", "scheduler", "secretsmanager", "stepfunctions", "sts"}
-COMMAND_LINE_PARTS = ("bin", "vouchflow/cli", "vouchflow/client", "vouchflow/local")
+COMMAND_LINE_PARTS = ("__main__.py", "api/server.py", "cli", "client", "local")
 
 
 def build(target: Path, architecture: str, provider_packages: list[str]) -> None:
@@ -36,7 +36,7 @@ def build(target: Path, architecture: str, provider_packages: list[str]) -> None
                 ours, architecture, "-c", str(REQUIREMENTS), "--excludes", str(excluded), *provider_packages
             )
         install(ours, architecture, "--no-deps", str(ROOT))
-        finish(ours, [ours / part for part in COMMAND_LINE_PARTS])
+        finish(ours, [ours / "bin", *(ours / "vouchflow" / part for part in COMMAND_LINE_PARTS)])
         shutil.copytree(ours, target, dirs_exist_ok=True)
 
 
@@ -73,7 +73,7 @@ def uv() -> str:
 
 def finish(folder: Path, unused: list[Path]) -> None:
     for path in filter(Path.exists, unused):
-        shutil.rmtree(path)
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
     # SAM's zip resets every file's date, which would invalidate ordinary bytecode.
     unchecked = PycInvalidationMode.UNCHECKED_HASH
     if not compileall.compile_dir(folder, quiet=1, workers=0, force=True, invalidation_mode=unchecked):

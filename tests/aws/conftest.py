@@ -2,21 +2,23 @@
 
 import pytest
 
-from scripts.aws_tools import ROOT
 from tests.aws.harness import Machine
 from tests.support.client import Client
 from tests.support.stack import running_stack
 
 NEW_ACCOUNT_CONCURRENCY = 10
-PROVIDER_PACKAGES = ["./examples/EXAMPLE", ROOT / "tests" / "aws" / "crashing-provider"]
+PROVIDER_PACKAGES = ["./examples/vouchflow-handbook", "./tests/aws/crashing-provider"]
 
 
 @pytest.fixture(scope="session")
 def stack_settings(scripted_provider):
     return scripted_provider.environment | {
         "ENABLE_MOCK_PROVIDERS": "true",
-        "VOUCHFLOW_PROVIDERS": "crashing",
-        "PROVIDER_ROUTING": "llm.generate=openai;web.search=tavily,crashing",
+        "VOUCHFLOW_PROVIDERS": "crashing,staff:handbook,public:handbook",
+        "VOUCHFLOW_PROVIDER_STAFF_SITE_URL": "https://staff.example.org",
+        "VOUCHFLOW_PROVIDER_PUBLIC_SITE_URL": "https://www.example.org/handbook",
+        "VOUCHFLOW_PROVIDER_PUBLIC_SNIPPET_LENGTH": "20",
+        "PROVIDER_ROUTING": "llm.generate=openai;web.search=tavily,crashing,staff,public",
         "RATE_LIMIT_PER_MINUTE": "1000000",
     }
 

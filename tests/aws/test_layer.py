@@ -14,10 +14,12 @@ MIB = 2**20
 
 # Notes every source file that is compiled, which on Lambda's read-only disk happens at each cold start.
 PROBE = """
-import json, sys
+import importlib.machinery, json, sys
 sys.path[:0] = sys.argv[1:3]
 compiled = []
-sys.addaudithook(lambda event, details: event == "compile" and compiled.append(str(details[1])))
+Loader = importlib.machinery.SourceFileLoader
+to_code = Loader.source_to_code
+Loader.source_to_code = lambda self, *given, **options: compiled.append(self.path) or to_code(self, *given, **options)
 exec(sys.argv[3])
 print(json.dumps({"modules": list(sys.modules), "compiled": [path for path in compiled if sys.argv[2] in path]}))
 """

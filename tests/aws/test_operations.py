@@ -6,12 +6,14 @@ from urllib.parse import parse_qs, urlsplit
 import httpx2
 import pytest
 
+from scripts.aws_tools import ROOT
 from tests.aws.faults import Fault, refusal
 from tests.aws.harness import ask, flow
 from tests.support.client import error
 from tests.support.waiting import until
 from vouchflow.aws.stack_secret import read_settings, save_stack_settings
 from vouchflow.base.errors import ConfigurationError, UnavailableError
+from vouchflow.workflow.documents import read_document
 
 PLANTED = "planted-7f3a9c1d-key"
 
@@ -85,7 +87,7 @@ def test_logs_carry_ids_and_metrics_but_no_key_or_body(stack, admin, machine, pr
 
     lines = log_lines(stack)
     assert any(
-        line.get("execution_id") == execution["id"] and line.get("step_id") == "a" and line["request_id"]
+        line.get("execution_id") == execution["id"] and line.get("step_id") == "a" and line.get("request_id")
         for line in lines
     )
     assert any(line.get("ProviderErrors") == [1] and line["service"] == stack.name for line in lines)
@@ -116,3 +118,31 @@ def test_a_browser_may_upload_exactly_the_announced_bytes(stack, admin):
     assert parse_qs(url.query)["X-Amz-SignedHeaders"] == ["content-length;host"]
     assert admin.send_bytes(upload, b"too long").status_code == 403
     assert admin.send_bytes(upload, b"hello").status_code == 200
+
+
+@pytest.mark.aws
+def test_the_example_provider_package_runs_as_two_instances(admin):
+    workflow = read_document(ROOT / "examples" / "vouchflow-handbook" / "two-sites.yaml").data
+
+    output = admin.run(workflow)["output"]
+
+    assert output["staff"][0]["url"] == "https://staff.example.org/leave"
+    assert output["public"][0]["snippet"] == "Everyone has thirty "
+
+
+@pytest.mark.aws
+def test_the_largest_reply_fits_lambdas_limit_however_it_would_be_escaped(stack, admin, provider):
+    provider.on("*", '"' * 1_900_000)
+    execution_id = admin.run(flow(ask("a"), output="done"))["id"]
+    path = f"/api/v1/executions/{execution_id}"
+    request = {"http": {"method": "GET", "path": path, "sourceIp": "127.0.0.1"}}
+    event = {
+        "version": "2.0",
+        "requestContext": request,
+        "headers": {"authorization": f"Bearer {stack.token}"},
+    }
+
+    reply = stack.invoke("api", event)
+
+    assert reply["statusCode"] == 200
+    assert 3_800_000 < len(json.dumps(reply)) < 6_000_000

@@ -28,7 +28,7 @@ class S3Blobs:
             keys = [{"Key": entry["Key"]} for entry in listed]
             reply = await self._call("delete_objects", Delete={"Objects": keys, "Quiet": True})
             if reply.get("Errors"):
-                raise AwsError("s3", reply["Errors"][0]["Code"])
+                raise AwsError("s3 delete_objects", reply["Errors"][0]["Code"])
 
     def upload_url(self, key: str, size: int) -> str:
         """The length is signed, so S3 refuses a body of any other size."""

@@ -36,8 +36,8 @@ _S3_CONFIG = Config(
 class AwsError(UnavailableError):
     """A call that AWS refused or did not answer. `reason` is its error code, and `reply` all that it said."""
 
-    def __init__(self, service: str, reason: str, reply: Any = None) -> None:
-        super().__init__(f"The AWS service {service} could not be used ({reason}).")
+    def __init__(self, call: str, reason: str, reply: Any = None) -> None:
+        super().__init__(f"A call to AWS failed: {call} gave {reason}.")
         self.reason = reason
         self.reply = reply or {}
 
@@ -56,7 +56,7 @@ class Clients:
         with self._creating:
             if service not in self._clients:
                 config = _CONFIG.merge(_S3_CONFIG) if service == "s3" else _CONFIG
-                self._clients[service] = self._session.create_client(service, config=config)  # type: ignore[call-overload]
+                self._clients[service] = self._session.create_client(service, config=config)
             return self._clients[service]
 
     async def call(self, service: str, operation: str, **parameters: Any) -> dict[str, Any]:
@@ -70,9 +70,11 @@ class Clients:
             if "Body" in reply:
                 reply["Body"] = reply["Body"].read()
         except ClientError as error:
-            raise AwsError(service, error.response["Error"].get("Code", ""), error.response) from error
+            raise AwsError(
+                f"{service} {operation}", error.response["Error"].get("Code", ""), error.response
+            ) from error
         except BotoCoreError as error:
-            raise AwsError(service, type(error).__name__) from error
+            raise AwsError(f"{service} {operation}", type(error).__name__) from error
         return reply
 
 

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+_LOGGED_IDS = {"executionId": "execution_id", "stepId": "step_id", "scheduleId": "schedule_id"}
+
 
 class FunctionError(Exception):
     """Lambda logs what a handler raises, and Step Functions stores it. So this holds only redacted text."""
@@ -60,7 +62,8 @@ class Function:
         asyncio.set_event_loop(self.loop)
 
     def run(self, work: Callable[["Function", Any], Awaitable[Json]], event: Json, context: Any) -> Json:
-        with log_context(function=context.function_name, invocation_id=context.aws_request_id):
+        ids = {name: event[key] for key, name in _LOGGED_IDS.items() if key in event}
+        with log_context(function=context.function_name, invocation_id=context.aws_request_id, **ids):
             try:
                 return self.loop.run_until_complete(work(self, event))
             except Exception as error:

@@ -1,9 +1,10 @@
 """The API and the console behind API Gateway."""
 
 import logging
-from typing import Any
+from typing import Any, cast
 
 from mangum import Mangum
+from mangum.types import ASGI
 
 from vouchflow.api.app import create_app
 from vouchflow.aws.function import Function
@@ -35,4 +36,5 @@ class Gateway:
     def _serve(self, settings: Settings) -> None:
         app = create_app(self._function.service, settings, storage_origin=self._function.blobs.origin)
         self._cors_origins = settings.cors_origins
-        self._adapter = Mangum(app, lifespan="off")
+        # Every body leaves as base64. Escaped as text, 4 MiB of JSON could pass Lambda's limit of 6 MB.
+        self._adapter = Mangum(cast(ASGI, app), lifespan="off", text_mime_types=["none/none"])

@@ -105,7 +105,7 @@ class DynamoTable:
             fruitless_tries = fruitless_tries + 1 if len(left) == len(keys) else 0
             keys = left
             await _pause(fruitless_tries)
-        raise AwsError("dynamodb", "UnprocessedKeys")
+        raise AwsError("dynamodb batch_get_item", "UnprocessedKeys")
 
     async def _query(self, partition: str, first: str, last: str, **options: Any) -> AsyncIterator[Item]:
         """The live items whose sort keys lie from `first` to `last`, across DynamoDB's pages of 1 MB."""

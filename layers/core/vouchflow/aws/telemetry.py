@@ -12,7 +12,15 @@ from vouchflow.base.logs import RedactingFilter
 from vouchflow.providers.calls import CallContext, CallRecord, Repair
 from vouchflow.providers.manager import ProviderManager
 
+logger = logging.getLogger(__name__)
+
 NAMESPACE = "Vouchflow"
+
+# A provider's own error message may quote the request, so only its code is logged.
+_LOGGED: dict[str, Any] = {
+    **dict.fromkeys(("capability", "provider", "model", "attempts", "latency_ms", "cost_usd"), True),
+    "error": {"code"},
+}
 
 
 def configure_logging() -> None:
@@ -57,3 +65,6 @@ class MeteredProviders(ProviderManager):
         finally:
             for call in context.calls[earlier:]:
                 self._meter.record_call(call)
+                logger.info(
+                    "Provider call", extra=call.model_dump(mode="json", by_alias=False, include=_LOGGED)
+                )
