@@ -1,9 +1,11 @@
 import csv
 import signal
 
+import httpx
 import pytest
 
 from tests.cli.workflows import greeting, reviewed, taking
+from tests.fakes.server import FakeServer, Reply
 from tests.support.definitions import ask, flow, text_of
 
 BATCH = ("run", "w.json", "--each", "rows.csv", "--out", "out.jsonl")
@@ -52,6 +54,27 @@ def test_killed_halfway_it_finishes_with_each_row_once(vouchflow, provider):
     # Only a call that died with the process is made again. A deployment outlives the command.
     repeated = set() if "VOUCHFLOW_URL" in vouchflow.environment else in_flight
     assert sorted(provider.prompts()) == sorted([*(f"hello {name}" for name in names), *repeated])
+
+
+def test_killed_before_it_hears_of_a_start_it_starts_no_second(bare, local_deployment, provider):
+    def relay(request):
+        url = local_deployment.url + request.target
+        answer = httpx.request(
+            request.method, url, headers=request.headers, content=request.body, trust_env=False
+        )
+        return Reply(answer.content, answer.status_code, fault="hang" if answer.status_code == 202 else None)
+
+    prepare(bare, "Ada")
+    bare.environment["VOUCHFLOW_TOKEN"] = local_deployment.new_user().token
+    with FakeServer() as proxy:
+        proxy.always(relay)
+        with bare.start(*BATCH, VOUCHFLOW_URL=proxy.url):
+            provider.wait_for("hello Ada")
+
+    bare(*BATCH, VOUCHFLOW_URL=local_deployment.url)
+
+    assert outcomes(bare) == succeeded(["Ada"])
+    assert len(provider.calls()) == 1
 
 
 def test_ctrl_c_cancels_and_the_next_run_reuses_finished_steps(vouchflow, provider):
@@ -140,7 +163,7 @@ def test_a_change_is_never_mixed_with_earlier_results(here, provider, file, cont
 
 def test_restart_runs_every_row_again(here):
     prepare(here, "Ada")
-    here(*BATCH, "--mock", status=1)
+    here(*BATCH, "--mock")
 
     here(*BATCH, "--restart")
 

@@ -38,7 +38,7 @@ async def test_the_official_client_lists_and_calls_a_workflow(vouchflow):
 
 
 async def test_failures_approvals_and_awkward_names(here, provider):
-    provider.on("hello *", "no greeting")
+    provider.on("hello *", "go away")
     definitions = [greeting(name="Café news"), greeting(name="cafe-news"), reviewed() | {"name": "京都"}]
     here("push", *(here.write(f"{number}.json", each) for number, each in enumerate(definitions)))
 

@@ -1,6 +1,6 @@
 """Definitions that several of the command line's tests use."""
 
-from tests.support.definitions import approval, ask, flow, must_contain, text_of
+from tests.support.definitions import approval, ask, flow, text_of
 
 
 def taking(required=(), **properties):
@@ -9,7 +9,11 @@ def taking(required=(), **properties):
 
 def greeting(prompt="hello {{input.who}}", **keys):
     return flow(
-        ask("greet", prompt, verification=must_contain("re:")),
+        ask(
+            "greet",
+            prompt,
+            verification={"criteria": [{"type": "not_contains", "path": "text", "value": "go away"}]},
+        ),
         **{
             "name": "Greeting",
             "inputSchema": taking(["who"], who={"type": "string"}),

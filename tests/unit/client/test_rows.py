@@ -10,6 +10,7 @@ from vouchflow.base.errors import InvalidError
 from vouchflow.cli.batch.results import cell
 from vouchflow.cli.inputs.fields import Fields
 from vouchflow.cli.inputs.lines import LONGEST_ROW, json_lines
+from vouchflow.cli.inputs.objects import Objects
 from vouchflow.cli.inputs.sheets import Sheet
 
 PROPERTIES = {
@@ -55,6 +56,7 @@ def read(saved):
         'customerName,zip,amount\n"Müller, Ada",01234,1234.5\nBob,99,0.125',
         '\ufeffcustomerName,zip,amount\r\n"Müller, Ada",01234,1234.5\r\nBob,99,0.125\r\n',
         "customerName;zip;amount\rMüller, Ada;01234;1.234,50\rBob;99;0,125\r",
+        "```csv\ncustomerName|zip|amount\nMüller, Ada|01234|1234.5\nBob|99|0.125\n```",
         "sep=;\ncustomerName;zip;amount\nMüller, Ada;01234;1 234,50 €\nBob;99;0,125",
         "Customer Name\tZIP\t Amount \nMüller, Ada\t01234\t$1,234.50\nBob\t99\t0.125",
         'Orders,,\nAmount,in euros,\n\ncustomer_name,zip,amount,\n,,\n"Müller, Ada",01234,1234.5,\n\nBob,99,.125\n,,',
@@ -102,6 +104,8 @@ def test_a_cell_takes_its_inputs_type(read, text, values):
         ("zip,due\n1,31.02.2027", "not a date"),
         ("zip,urgent\n1,maybe", "not true or false"),
         ("zip,tags\n1,oak", "must be JSON"),
+        ("zip,amount\nTotal,12.5", "looks like a total"),
+        ("zip,amount,due\nExported on Monday", "looks like a note"),
         ("zip,amount\n1,2,5", "3 cells and the header 2"),
         ('zip,customerName\n1,"6" pipe"', "quotation mark"),
     ],
@@ -172,6 +176,18 @@ def test_json_lines_report_each_bad_line(saved):
     assert [row.line for row in rows if row.fault] == [3, 4, 5, 6]
     with pytest.raises(InvalidError, match="must be JSON Lines"):
         list(json_lines(saved(json.dumps([{"a": 1}], indent=2))))
+
+
+def test_json_lines_take_the_types_of_the_inputs_too(saved):
+    lines = [
+        '{"Customer Name": " Ada ", "amount": "1234.5", "due": "25/03/2027", "id": 7}',
+        '{"amount": "n/a"}',
+    ]
+
+    good, bad = Objects(saved("\n".join(lines)), FIELDS)
+
+    assert good.values == {"customerName": " Ada ", "amount": 1234.5, "due": "2027-03-25", "id": 7}
+    assert (bad.line, bad.fault) == (2, "amount: 'n/a' is not a number.")
 
 
 _TEXT = st.text(" \n,;\t|\"'=a0é京", min_size=1).map(str.strip).filter(lambda text: text and text[0] != "=")

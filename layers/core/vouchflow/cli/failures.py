@@ -33,7 +33,9 @@ def explain(error: VouchflowError | OSError) -> int:
 
 
 def _complain(message: str) -> None:
-    terminal.note(("Error: ", "bold red"), message)
+    # A screen gets line breaks between words; a log gets one line.
+    line = terminal.text(("Error: ", "bold red"), message)
+    terminal.progress.print(line, soft_wrap=not terminal.progress.is_terminal)
 
 
 def problem_line(file: Path, problem: Problem, severity: str = "error") -> Text:

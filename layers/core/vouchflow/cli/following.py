@@ -41,21 +41,31 @@ async def _cancel(flow: Vouchflow, execution_id: str) -> None:
         terminal.note(f"{execution_id} could not be cancelled, and may still be running.")
 
 
-async def follow(
-    flow: Vouchflow, starting: Awaitable[str], *, as_json: bool, wanted: Collection[str] = ("succeeded",)
-) -> None:
-    """Show an execution to its end, print its result, and fail unless it ends as `wanted`."""
+async def follow(flow: Vouchflow, starting: Awaitable[str], *, as_json: bool) -> None:
+    """Stay with a new execution, which Ctrl-C cancels, and print its result."""
     execution_id = None
     try:
         async with cancelled_on_interrupt(flow, starting) as execution_id:
-            execution = await _watch(flow, execution_id)
-            while execution.status == "waiting" and await _ask_for_approval(flow, execution):
-                execution = await _watch(flow, execution_id)
+            execution = await attend(flow, execution_id)
     except asyncio.CancelledError:
         if execution_id is None:
             raise
         terminal.note()
         execution = await flow.execution(execution_id)
+    await conclude(flow, execution, as_json=as_json)
+
+
+async def attend(flow: Vouchflow, execution_id: str) -> views.Execution:
+    """Show its steps until it ends, or waits for an approval that nobody here gives."""
+    execution = await _watch(flow, execution_id)
+    while execution.status == "waiting" and await _ask_for_approval(flow, execution):
+        execution = await _watch(flow, execution_id)
+    return execution
+
+
+async def conclude(
+    flow: Vouchflow, execution: views.Execution, *, as_json: bool, wanted: Collection[str] = ("succeeded",)
+) -> None:
     if as_json:
         terminal.show_json(execution)
     else:

@@ -26,7 +26,7 @@ from vouchflow.cli.inputs.fields import Fields
 from vouchflow.cli.inputs.uploads import content_digest, uploaded
 from vouchflow.cli.report import why_not_succeeded
 from vouchflow.client.vouchflow import DRAFT_SUFFIX, Vouchflow
-from vouchflow.execution.tally import add_costs
+from vouchflow.providers.pricing import add_costs
 from vouchflow.service import views
 
 _CHECKPOINT_SECONDS = 5

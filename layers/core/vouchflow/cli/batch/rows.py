@@ -10,7 +10,7 @@ from vouchflow.cli import terminal
 from vouchflow.cli.batch.journal import Entry, Journal, Result
 from vouchflow.cli.batch.results import JSON_LINES
 from vouchflow.cli.inputs.fields import Fields
-from vouchflow.cli.inputs.lines import json_lines
+from vouchflow.cli.inputs.objects import Objects
 from vouchflow.cli.inputs.sheets import Sheet
 from vouchflow.cli.inputs.uploads import content_digest, with_paths
 
@@ -25,6 +25,7 @@ class Rows:
         self.path = path
         self._fields = fields
         self._sheet = None if path.suffix.lower() in JSON_LINES else Sheet(path, fields, shared)
+        self._rows = self._sheet or Objects(path, fields)
         # Someone whose spreadsheet writes semicolons needs them in the results too.
         self.separator = ";" if self._sheet and self._sheet.separator == ";" else ","
 
@@ -71,7 +72,7 @@ class Rows:
         await journal.drop_from(total)
 
     def _entries(self) -> Iterator[Entry]:
-        for position, row in enumerate(self._sheet or json_lines(self.path)):
+        for position, row in enumerate(self._rows):
             result = Result(line=row.line, input=row.values, other_columns=row.carried)
             digest, fault = "", row.fault
             if fault is None:

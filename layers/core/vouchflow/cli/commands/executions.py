@@ -1,12 +1,12 @@
 from pathlib import Path
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, TypeAlias
 
 import typer
 
 from vouchflow.base.errors import ConflictError, InvalidError
 from vouchflow.cli import report, terminal
 from vouchflow.cli.files import save_draft
-from vouchflow.cli.following import follow
+from vouchflow.cli.following import attend, conclude, follow
 from vouchflow.cli.session import AsJson, Mock, commands, connect, synchronous
 from vouchflow.client.vouchflow import Vouchflow
 from vouchflow.storage.state import ExecutionStatus
@@ -24,7 +24,10 @@ Comment: TypeAlias = Annotated[str | None, typer.Option(metavar="TEXT", help="Re
 @synchronous
 async def list_executions(
     workflow: Annotated[str | None, typer.Option(metavar="NAME", help="Only this workflow's.")] = None,
-    status: Annotated[ExecutionStatus | None, typer.Option(help="Only those with this status.")] = None,
+    status: Annotated[
+        ExecutionStatus | None,
+        typer.Option("--status", metavar="STATUS", help="Only those with this status, such as waiting."),
+    ] = None,
     limit: Annotated[int, typer.Option(min=1, metavar="N", help="The most to list.")] = 20,
     as_json: AsJson = False,
 ) -> None:
@@ -135,37 +138,32 @@ async def resume(
 
 
 @app.command()
-def approve(
+@synchronous
+async def approve(
     execution_id: ExecutionId, step: WaitingStep = None, comment: Comment = None, as_json: AsJson = False
 ) -> None:
-    """Approve a waiting step, and follow the execution from there."""
-    _decide(execution_id, step, "approve", comment, as_json)
+    """Approve a waiting step, and follow the execution from there. Ctrl-C does not cancel it."""
+    await _decide(execution_id, step, comment, approved=True, as_json=as_json)
 
 
 @app.command()
-def reject(
+@synchronous
+async def reject(
     execution_id: ExecutionId, step: WaitingStep = None, comment: Comment = None, as_json: AsJson = False
 ) -> None:
     """Reject a waiting step, which fails the execution."""
-    _decide(execution_id, step, "reject", comment, as_json)
+    await _decide(execution_id, step, comment, approved=False, as_json=as_json)
 
 
-@synchronous
 async def _decide(
-    execution_id: str,
-    step_id: str | None,
-    answer: Literal["approve", "reject"],
-    comment: str | None,
-    as_json: bool,
+    execution_id: str, step_id: str | None, comment: str | None, *, approved: bool, as_json: bool
 ) -> None:
-    async def decide() -> str:
-        step = step_id or await _only_waiting_step(flow, execution_id)
-        return (await flow.decide(execution_id, step, approved=answer == "approve", comment=comment)).id
-
-    # Locally the rest runs in this process, so it has to stay. Reaching another approval is no failure.
-    wanted = ("succeeded" if answer == "approve" else "failed", "waiting")
     async with connect(runs=True) as flow:
-        await follow(flow, decide(), as_json=as_json, wanted=wanted)
+        step_id = step_id or await _only_waiting_step(flow, execution_id)
+        await flow.decide(execution_id, step_id, approved=approved, comment=comment)
+        # Locally the rest runs in this process, so it has to stay. Reaching another approval is no failure.
+        wanted = ("succeeded" if approved else "failed", "waiting")
+        await conclude(flow, await attend(flow, execution_id), as_json=as_json, wanted=wanted)
 
 
 async def _only_waiting_step(flow: Vouchflow, execution_id: str) -> str:

@@ -4,12 +4,13 @@ import math
 import statistics
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import reduce
 
 from vouchflow.base.model import Model
 from vouchflow.cli.evaluation.cases import Case
 from vouchflow.cli.evaluation.decisions import Decision, Question, summarise
 from vouchflow.cli.evaluation.trials import Trial
-from vouchflow.execution.tally import add_costs
+from vouchflow.providers.pricing import add_costs
 
 
 class Rate(Model):
@@ -60,7 +61,7 @@ def score(file: str, cases: Sequence[Case], trials: Sequence[Sequence[Trial]]) -
             Rate(name=label, passed=sum(verdicts), runs=len(verdicts)) for label, verdicts in checks.items()
         ],
         questions=[summarise(question, made) for question, made in questions.items()],
-        cost_usd=add_costs(*(trial.cost_usd for trial in every)),
+        cost_usd=reduce(add_costs, (trial.cost_usd for trial in every)),
         median_ms=statistics.median(times) if times else None,
         p95_ms=times[math.ceil(len(times) * 95 / 100) - 1] if times else None,
         is_mock=any(trial.is_mock for trial in every),

@@ -1,5 +1,6 @@
 """Text files read a line at a time, so that memory does not grow with them."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,8 @@ from vouchflow.base.jsondata import JsonObject
 
 LONGEST_ROW = limits.DOCUMENT_BYTES
 TOO_LONG = f"The row is over the limit of {limits.describe_size(LONGEST_ROW)}."
+FENCE = re.compile(r"```\w*")
+"""Rows that were pasted from a chat stand between two of these."""
 
 
 class Row(NamedTuple):
@@ -47,7 +50,7 @@ def json_lines(path: Path) -> Iterator[Row]:
     for number, line in numbered_lines(path):
         # Files that were joined end to end have a byte-order mark at each seam.
         text = line.removeprefix("\ufeff").strip()
-        if not text and len(line) <= LONGEST_ROW:
+        if (not text or FENCE.fullmatch(text)) and len(line) <= LONGEST_ROW:
             continue
         if is_first and (text.startswith("[") or text == "{"):
             raise InvalidError(f"{path} must be JSON Lines: one whole object on each line, in no list.")

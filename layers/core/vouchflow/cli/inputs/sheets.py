@@ -11,8 +11,9 @@ from typing import NamedTuple
 from vouchflow.base.errors import InvalidError
 from vouchflow.base.jsondata import JsonObject
 from vouchflow.cli.inputs.fields import Fields, fold
-from vouchflow.cli.inputs.lines import LONGEST_ROW, TOO_LONG, Row, numbered_lines
+from vouchflow.cli.inputs.lines import FENCE, LONGEST_ROW, TOO_LONG, Row, numbered_lines
 from vouchflow.cli.inputs.spelling import Spelling
+from vouchflow.sdk.numbers import read_number
 
 # A sheet of one column has no separator, so a comma in it is text. This one stands in for none.
 ONE_COLUMN = "\x1f"
@@ -21,6 +22,7 @@ _HEADER_WITHIN = 50
 # Each open quotation makes us read the lines after it twice.
 _MOST_OPEN_QUOTES = 100
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')
+_TOTAL = re.compile(r"(?:grand |sub)?(?:totals?|totale|totaal|sum|summe|gesamt|合计|合計):?", re.IGNORECASE)
 _BAD_QUOTES = 'A quotation mark is not closed, or text follows it. Inside quotes, write " as "".'
 
 
@@ -28,6 +30,7 @@ class _Record(NamedTuple):
     line: int
     cells: list[str]
     fault: str | None = None
+    has_separator: bool = True
 
 
 class Sheet:
@@ -48,7 +51,9 @@ class Sheet:
         ]
         self._check_columns(given)
         self._spelling = Spelling(usual_mark="." if self.separator in (",", ONE_COLUMN) else None)
+        self._last_line = 0
         for record in self._body():
+            self._last_line = record.line
             for name, cell in zip(self._names, record.cells, strict=False):
                 if name and cell and len(record.cells) <= len(self._names):
                     fields[name].learn(cell, self._spelling)
@@ -102,10 +107,9 @@ class Sheet:
     def _row(self, record: _Record) -> Row:
         values: JsonObject = {}
         carried: dict[str, str] = {}
-        faults = [record.fault] if record.fault else []
-        if len(record.cells) > len(self._titles):
-            fault = f"The row has {len(record.cells)} cells and the header {len(self._titles)}."
-            return Row(record.line, {}, {}, f"{fault} Put a value that holds {self.separator!r} in quotes.")
+        faults: list[str] = []
+        if fault := record.fault or self._misfit(record):
+            return Row(record.line, {}, {}, fault)
         for title, name, cell in zip(self._titles, self._names, record.cells, strict=False):
             if cell and name:
                 try:
@@ -116,6 +120,20 @@ class Sheet:
             elif cell and title:
                 carried[title if title not in carried else f"{title} ({len(carried) + 1})"] = cell
         return Row(record.line, values, carried, " ".join(faults) or None)
+
+    def _misfit(self, record: _Record) -> str | None:
+        """Why a record may be no row of this table. Running it anyway would pay for nonsense."""
+        cells, columns = record.cells, len(self._titles)
+        if len(cells) > columns:
+            advice = f"Put a value that holds {self.separator!r} in quotes."
+            return f"The row has {len(cells)} cells and the header {columns}. {advice}"
+        if columns > 2 and not record.has_separator:
+            return f"This looks like a note. Delete it or, if it is a row, end it with {self.separator!r}."
+        if record.line == self._last_line:
+            label, *figures = filter(None, cells)
+            if _TOTAL.fullmatch(label) and figures and all(read_number(each) is not None for each in figures):
+                return "This looks like a total. Delete it or, if it is a row, move it above the last."
+        return None
 
 
 class _Feed:
@@ -171,8 +189,8 @@ def _records(path: Path, separator: str) -> Iterator[_Record]:
         cells = [_clean(cell) for cell in written]
         while cells and not cells[-1]:
             cells.pop()
-        if cells:
-            yield _Record(line, cells)
+        if cells and not FENCE.fullmatch(first.strip()):
+            yield _Record(line, cells, has_separator=len(written) > 1)
 
 
 def _padded_cells(record: str, separator: str) -> list[str] | None:
