@@ -14,7 +14,7 @@ Json: TypeAlias = Any
 JsonObject: TypeAlias = dict[str, Any]
 
 # DynamoDB and the other readers of our JSON manage doubles at most, and so do JSON Schema's bounds.
-_LARGEST_INTEGER = 10**308
+_LARGEST_NUMBER = 1e308
 
 
 def encode(value: Json) -> bytes:
@@ -83,7 +83,7 @@ def check(value: Json, what: str, depth: int = limits.DOCUMENT_DEPTH) -> None:
         for member in value.values() if isinstance(value, dict) else value:
             check(member, what, depth - 1)
     elif isinstance(value, int | float):
-        if not -_LARGEST_INTEGER <= value <= _LARGEST_INTEGER or math.isnan(value):
+        if not -_LARGEST_NUMBER <= value <= _LARGEST_NUMBER or math.isnan(value):
             raise InvalidError(f"{what} holds NaN, an infinity or a number beyond 1e308.")
     elif value is not None:
         raise InvalidError(f"{what} holds a {type(value).__name__}, which is not JSON data.")
