@@ -20,7 +20,7 @@ PEERS = [("langgraph", "async"), ("langgraph", "threads"), ("dbos", "async"), ("
 @contextmanager
 def engine(name, variant):
     """Gives `seconds(graph, runs, at_once)`."""
-    python = sys.executable if name == "vouchflow" else PEERS_PYTHON
+    python = PEERS_PYTHON if (name, variant) in PEERS else sys.executable
     with tempfile.TemporaryDirectory(dir=ROOT / ".tools") as folder:
         command = [python, "-m", f"tests.benchmarks.engines.with_{name}", folder, variant]
         with subprocess.Popen(
@@ -77,7 +77,10 @@ def start_times():
 
 def report(measure, seconds, shown, *, with_ratio=True):
     ratio = f"{min(seconds['langgraph'], seconds['dbos']) / seconds['vouchflow']:.1f}x" if with_ratio else ""
-    cells = [shown(seconds[name]) for name in ("vouchflow", "langgraph", "dbos")]
+    cells = [
+        shown(seconds[name]) if name in seconds else ""
+        for name in ("vouchflow", "langgraph", "dbos", "floor")
+    ]
     print(f"| {measure} | {' | '.join(cells)} | {ratio} |", flush=True)
 
 
@@ -85,9 +88,13 @@ def main():
     def ms(seconds):
         return f"{seconds * 1000:.0f} ms" if seconds > 0.1 else f"{seconds * 1000:.1f} ms"
 
-    print("| Measure | Vouchflow | LangGraph | DBOS | Against the faster peer |\n|---|---|---|---|---|")
+    print(
+        "| Measure | Vouchflow | LangGraph | DBOS | One commit a step | Against the faster peer |\n|---|---|---|---|---|---|"
+    )
     with ExitStack() as stack:
-        engines = {key: stack.enter_context(engine(*key)) for key in [("vouchflow", "plain"), *PEERS]}
+        engines = {
+            key: stack.enter_context(engine(*key)) for key in [("vouchflow", "plain"), *PEERS, ("floor", "")]
+        }
         report("50 steps in a chain", timed(engines, "chain", 31), ms)
         report("A 1, 48, 1 fan", timed(engines, "fan", 31), ms)
         diamonds = timed(engines, "diamond", 5, runs=320, at_once=32)

@@ -7,7 +7,6 @@ import asyncio
 import base64
 import gzip
 import json
-
 import tempfile
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime

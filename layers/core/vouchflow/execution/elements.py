@@ -67,7 +67,7 @@ async def gathered(
         message = f"{len(errors)} of {len(elements)} elements failed. Element {index}: {first.message}"
         result.error = Failure(code=first.code, message=message)
     try:
-        size = sum(element.output.size for element in elements if element.output and not element.error)
+        size = state.fans[step.position].output_bytes
         limits.check_size("The output of all the elements", size, limits.ALL_ELEMENTS_BYTES)
     except LimitError as error:
         result.error = failure_of(error)

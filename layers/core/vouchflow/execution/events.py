@@ -30,6 +30,7 @@ class ElementEnded(NamedTuple):
     element: int
     failed: bool
     cost_usd: float | None = 0.0
+    output_bytes: int = 0
 
 
 class Spent(NamedTuple):

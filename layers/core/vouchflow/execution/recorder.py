@@ -93,11 +93,7 @@ class Recorder:
 
         self._may_have_written = True
         if status != "running":
-            event: events.Event = (
-                events.StepEnded(step.position, status, error, cost)
-                if unit.element is None
-                else events.ElementEnded(step.position, unit.element, status == "failed", cost)
-            )
+            event = self._ending(status, result, cost)
             if await self._engine.apply(state.id, event, result, counts + self._cache_entry(result)):
                 self._calls_stored = len(self.calls)
                 return
@@ -108,6 +104,13 @@ class Recorder:
                 state.id, events.Spent(step.position, unit.element, cost), result, counts
             )
             self._calls_stored = len(self.calls)
+
+    def _ending(self, status: events.Outcome, result: Result, cost_usd: float | None) -> events.Event:
+        position = self._job.step.position
+        if result.element is None:
+            return events.StepEnded(position, status, result.error, cost_usd)
+        kept = result.output.size if result.output and status == "succeeded" else 0
+        return events.ElementEnded(position, result.element, status == "failed", cost_usd, kept)
 
     def _cache_entry(self, result: Result) -> list[Write]:
         is_fresh = result.status == "succeeded" and not result.reused

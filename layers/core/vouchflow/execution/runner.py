@@ -114,7 +114,7 @@ class StepRunner:
         if running := await self._running(execution_id, step_id):
             state, _, step = running
             fan = state.fans.get(step.position)
-            if fan and fan.done == fan.total:
+            if fan and all(held is None for held in fan.lanes):
                 results = await self._results.of_elements(execution_id, step_id)
                 result = await elements.gathered(self._store.bodies, state, step, results)
                 event = events.StepEnded(

@@ -82,8 +82,8 @@ def _record(plan: Plan, state: ExecutionState, event: events.Event, now: float) 
         case events.FannedOut(step, total):
             lanes = min(total, plan.steps[step].definition.item_parallelism)
             state.fans[step] = Fan(total=total, lanes=list(range(lanes)))
-        case events.ElementEnded(step, element, failed, cost_usd):
-            state.fans[step] = _after_element(state.fans[step], element, failed)
+        case events.ElementEnded(step, cost_usd=cost_usd):
+            state.fans[step] = _after_element(state.fans[step], event)
             state.cost_usd = add_costs(state.cost_usd, cost_usd)
         case events.Spent(cost_usd=cost_usd):
             state.cost_usd = add_costs(state.cost_usd, cost_usd)
@@ -97,12 +97,20 @@ def _record(plan: Plan, state: ExecutionState, event: events.Event, now: float) 
             _note_failure(state, plan.steps[step], error)
 
 
-def _after_element(fan: Fan, element: int, failed: bool) -> Fan:
-    # While any element is left, every lane holds one, so this many have been handed out.
+def _after_element(fan: Fan, ended: events.ElementEnded) -> Fan:
+    output_bytes = fan.output_bytes + ended.output_bytes
+    # While elements are being handed out, every lane holds one.
     handed_out = fan.done + len(fan.lanes)
-    following = handed_out if handed_out < fan.total else None
-    lanes = [following if held == element else held for held in fan.lanes]
-    return Fan(total=fan.total, lanes=lanes, done=fan.done + 1, failed=fan.failed + failed)
+    # Over the limit the step is bound to fail, so the rest is not paid for.
+    has_more = handed_out < fan.total and output_bytes <= limits.ALL_ELEMENTS_BYTES
+    following = handed_out if has_more else None
+    return Fan(
+        total=fan.total,
+        lanes=[following if held == ended.element else held for held in fan.lanes],
+        done=fan.done + 1,
+        failed=fan.failed + ended.failed,
+        output_bytes=output_bytes,
+    )
 
 
 def _note_failure(state: ExecutionState, step: PlannedStep, error: Failure | None) -> None:
@@ -116,12 +124,14 @@ def _release_ready_steps(plan: Plan, state: ExecutionState, now: float) -> list[
     seats = plan.definition.max_parallelism - len(state.running_since)
     can_skip = bool(state.error or state.skip_reasons)
     turns = []
-    for step, status in zip(plan.steps, statuses, strict=True):
-        if status != "pending":
+    first = statuses.index("pending") if "pending" in statuses else len(statuses)
+    for step in plan.steps[first:]:
+        position = step.position
+        if statuses[position] != "pending":
             continue
         if can_skip and (reason := _reason_to_skip(plan, state, step)):
-            statuses[step.position] = "skipped"
-            state.skip_reasons[step.position] = reason
+            statuses[position] = "skipped"
+            state.skip_reasons[position] = reason
             turns.append(Turn(step.id))
             if step.is_approval:
                 turns.append(Turn(step.id, "decision"))
@@ -131,9 +141,11 @@ def _release_ready_steps(plan: Plan, state: ExecutionState, now: float) -> list[
                     break
             else:
                 seats -= 1
-                statuses[step.position] = "running"
-                state.running_since[step.position] = now
+                statuses[position] = "running"
+                state.running_since[position] = now
                 turns.append(Turn(step.id))
+        elif not can_skip:
+            break
     return turns
 
 

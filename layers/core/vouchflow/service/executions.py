@@ -162,13 +162,15 @@ class Executions:
         url = self._store.bodies.url(body) if body.size > limits.REPLY_BYTES // 2 else None
         return views.Download(url=url) if url else views.Download(value=await self._store.bodies.load(body))
 
-    async def verification(self, caller: Caller, verification_id: str) -> views.Verification:
+    async def verification(
+        self, caller: Caller, verification_id: str, size_limit: int | None = None
+    ) -> views.Verification:
         match = _VERIFICATION_ID.fullmatch(verification_id)
         state = await self._state(caller, f"exe_{match[1]}" if match else "", "verification")
         result = await self._results.one(state.id, match[2]) if match else None
         if result is None or result.evidence is None:
             raise NotFoundError("There is no such verification.")
-        return await self._presenter.verification(state, await self._engine.plan(state), result)
+        return await self._presenter.verification(state, await self._engine.plan(state), result, size_limit)
 
     async def list(
         self,

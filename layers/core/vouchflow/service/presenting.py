@@ -115,8 +115,13 @@ class Presenter:
         }
         return views.StepDetail.model_validate(fields | details)
 
-    async def verification(self, state: ExecutionState, plan: Plan, result: Result) -> views.Verification:
+    async def verification(
+        self, state: ExecutionState, plan: Plan, result: Result, size_limit: int | None
+    ) -> views.Verification:
         evidence = Evidence.model_validate(await self._store.bodies.load(result.evidence))
+        if size_limit and result.evidence and result.evidence.size > size_limit:
+            for rejected in evidence.rounds:
+                rejected.output = None
         spec = plan.by_id[result.step_id].definition.verification
         return views.Verification(
             id=verification_id(state.id, result.unit),

@@ -182,6 +182,7 @@ class Round(Model):
     """An answer that failed its checks, after which the model was asked again."""
 
     output: Json
+    """Null where it would make the reply too large."""
     checks: list[Check]
 
 

@@ -36,9 +36,13 @@ class Bodies:
     async def load(self, body: Body | None) -> Json:
         if body is None:
             return None
-        data = await self._blobs.get(body.blob) if body.blob else body.text
-        if data is None:
-            raise UnavailableError(f"The stored value {body.blob} is missing.", code="store_corrupt")
+        if body.blob is None:
+            return jsondata.decode(body.text or "")
+        data = await self._blobs.get(body.blob)
+        if data is None or not body.blob.endswith(hashlib.sha256(data).hexdigest()):
+            raise UnavailableError(
+                f"The stored value {body.blob} is missing or damaged.", code="store_corrupt"
+            )
         return jsondata.decode(data)
 
     def url(self, body: Body) -> str | None:

@@ -25,6 +25,7 @@ class Fan(Record):
     lanes: list[int | None]
     done: int = 0
     failed: int = 0
+    output_bytes: int = 0
 
 
 class ExecutionState(Record):

@@ -80,6 +80,10 @@ class Uploads:
         data = await self._blobs.get(f"files/{file.id}/{file.sha256}")
         if data is None:
             raise NotFoundError(f"The uploaded file {file.name!r} has been deleted.")
+        if hashlib.sha256(data).hexdigest() != file.sha256:
+            raise ConflictError(
+                f"The stored copy of {file.name!r} is damaged. Upload it again.", code="store_corrupt"
+            )
         return data
 
     async def delete_content(self, file_id: str) -> None:

@@ -1,0 +1,22 @@
+"""No engine at all: one bare SQLite commit (WAL, FULL) for each step."""
+
+import sqlite3
+import sys
+import threading
+
+from tests.benchmarks.engines.graphs import GRAPHS, KILOBYTE
+from tests.benchmarks.engines.worker import obey_in_threads
+
+if __name__ == "__main__":
+    connection = sqlite3.connect(f"{sys.argv[1]}/store.sqlite", isolation_level=None, check_same_thread=False)
+    connection.executescript(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE steps (output);"
+    )
+    one_writer = threading.Lock()
+
+    def run(name):
+        with one_writer:
+            for _ in GRAPHS[name]:
+                connection.execute("INSERT INTO steps VALUES (?)", (KILOBYTE,))
+
+    obey_in_threads(run)
