@@ -88,9 +88,8 @@ def main():
     def ms(seconds):
         return f"{seconds * 1000:.0f} ms" if seconds > 0.1 else f"{seconds * 1000:.1f} ms"
 
-    print(
-        "| Measure | Vouchflow | LangGraph | DBOS | One commit a step | Against the faster peer |\n|---|---|---|---|---|---|"
-    )
+    print("| Measure | Vouchflow | LangGraph | DBOS | One commit a step | Against the faster peer |")
+    print("|---" * 6 + "|")
     with ExitStack() as stack:
         engines = {
             key: stack.enter_context(engine(*key)) for key in [("vouchflow", "plain"), *PEERS, ("floor", "")]

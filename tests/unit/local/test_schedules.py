@@ -87,3 +87,13 @@ async def test_a_schedule_that_is_switched_off_does_not_fire(service):
         local_caller(), schedule.id, ScheduleRequest(cron="* * * * *", enabled=False)
     )
     assert await ticks_at(service, schedule, datetime.now(UTC) + timedelta(minutes=5)) == []
+
+
+async def test_the_allowlist_is_checked_again_at_each_tick(tmp_path):
+    async with open_local(Home(tmp_path), mock=True, environment={}) as service:
+        await service.tokens.create(local_caller(), "ann", "user")
+        schedule = await scheduled(service, DATED, "* * * * *", Caller("ann", "user", "req"))
+    narrowed = {"USER_ALLOWED_CAPABILITIES": "web.search"}
+    async with open_local(Home(tmp_path), mock=True, environment=narrowed) as service:
+        (tick,) = await ticks_at(service, schedule, schedule.next_run_at)
+        assert tick.skipped.code == "capability_not_allowed"

@@ -199,4 +199,4 @@ async def resume_execution(
 @routes("GET", "/verifications/{id}", "owner")
 async def get_verification(service: UseCases, caller: SignedIn, verification_id: Id) -> Verification:
     """Read a verification's checks, evidence and assessment."""
-    return await service.executions.verification(caller, verification_id)
+    return await service.executions.verification(caller, verification_id, size_limit=limits.REPLY_BYTES)
