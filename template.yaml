@@ -148,7 +148,7 @@ Resources:
   ServicePolicy:
     Type: AWS::IAM::ManagedPolicy
     Properties:
-      Description: What it takes to start executions, and to remove files and schedules.
+      Description: What it takes to start executions, keep schedules and remove files.
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -162,11 +162,16 @@ Resources:
             Action: s3:DeleteObject
             Resource: !Sub ${Bucket.Arn}/*
           - Effect: Allow
-            Action: scheduler:DeleteSchedule
+            Action: [scheduler:CreateSchedule, scheduler:DeleteSchedule, scheduler:UpdateSchedule]
             Resource:
               - !Sub arn:${AWS::Partition}:scheduler:${AWS::Region}:${AWS::AccountId}:schedule/${ScheduleGroup}/*
               # The emulator judges every schedule as if it were in the default group.
               - !Sub arn:${AWS::Partition}:scheduler:${AWS::Region}:${AWS::AccountId}:schedule/default/sch_*
+          - Effect: Allow
+            Action: iam:PassRole
+            Resource: !GetAtt SchedulerRole.Arn
+            Condition:
+              StringEquals: {iam:PassedToService: scheduler.amazonaws.com}
 
   # Functions
 
@@ -193,21 +198,7 @@ Resources:
       CodeUri: functions/api
       MemorySize: 1024
       Timeout: 30
-      Policies:
-        - !Ref EnginePolicy
-        - !Ref ServicePolicy
-        - Statement:
-            - Effect: Allow
-              Action: [scheduler:CreateSchedule, scheduler:UpdateSchedule]
-              Resource:
-                - !Sub arn:${AWS::Partition}:scheduler:${AWS::Region}:${AWS::AccountId}:schedule/${ScheduleGroup}/*
-                # The emulator judges every schedule as if it were in the default group.
-                - !Sub arn:${AWS::Partition}:scheduler:${AWS::Region}:${AWS::AccountId}:schedule/default/sch_*
-            - Effect: Allow
-              Action: iam:PassRole
-              Resource: !GetAtt SchedulerRole.Arn
-              Condition:
-                StringEquals: {iam:PassedToService: scheduler.amazonaws.com}
+      Policies: [!Ref EnginePolicy, !Ref ServicePolicy]
 
   ControlFunction:
     Type: AWS::Serverless::Function

@@ -4,7 +4,6 @@ It runs on the Python version of the functions, because it ships bytecode: Lambd
 so whatever is not compiled here is compiled again at every cold start.
 """
 
-import compileall
 import hashlib
 import os
 import shutil
@@ -12,7 +11,6 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from py_compile import PycInvalidationMode
 
 ROOT = Path(__file__).resolve().parent.parent
 REQUIREMENTS = ROOT / "requirements" / "layer.txt"
@@ -74,10 +72,10 @@ def uv() -> str:
 def finish(folder: Path, unused: list[Path]) -> None:
     for path in filter(Path.exists, unused):
         shutil.rmtree(path) if path.is_dir() else path.unlink()
-    # SAM's zip resets every file's date, which would invalidate ordinary bytecode.
-    unchecked = PycInvalidationMode.UNCHECKED_HASH
-    if not compileall.compile_dir(folder, quiet=1, workers=0, force=True, invalidation_mode=unchecked):
-        sys.exit("The layer holds Python files that do not compile.")
+    # SAM's zip resets every file's date, which would invalidate ordinary bytecode. And without -I,
+    # PYTHONPYCACHEPREFIX or PYTHONOPTIMIZE would put the bytecode where Lambda does not look.
+    options = ["-q", "-f", "-j", "0", "--invalidation-mode", "unchecked-hash"]
+    subprocess.run([sys.executable, "-I", "-m", "compileall", *options, folder], check=True)
 
 
 if __name__ == "__main__":

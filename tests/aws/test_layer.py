@@ -1,44 +1,31 @@
 """The built layer, with nothing else on the path. On the emulator, handlers also see its own packages."""
 
 import json
-import subprocess
 import tomllib
 
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from scripts.aws_tools import ROOT, tool
+from scripts.aws_tools import ROOT
 
 MIB = 2**20
 
 # Notes every source file that is compiled, which on Lambda's read-only disk happens at each cold start.
 PROBE = """
-import importlib.machinery, json, sys
-sys.path[:0] = sys.argv[1:3]
-compiled = []
-Loader = importlib.machinery.SourceFileLoader
-to_code = Loader.source_to_code
-Loader.source_to_code = lambda self, *given, **options: compiled.append(self.path) or to_code(self, *given, **options)
-exec(sys.argv[3])
+import json
+from importlib.machinery import SourceFileLoader as Loader
+compiled, to_code = [], Loader.source_to_code
+Loader.source_to_code = lambda self, *given, **more: compiled.append(self.path) or to_code(self, *given, **more)
+%s
 print(json.dumps({"modules": list(sys.modules), "compiled": [path for path in compiled if sys.argv[2] in path]}))
 """
 
 
 @pytest.fixture
-def layer(stack):
-    return stack.build / "CoreLayer" / "python"
-
-
-@pytest.fixture
-def run_alone(stack, layer):
+def run_alone(stack):
     def run(function, code="import handler; handler.handle"):
-        deployed = stack.client("lambda").get_function_configuration(FunctionName=f"{stack.name}-api")
-        environment = deployed["Environment"]["Variables"] | stack.emulator.environment
-        command = [tool("sam") / "python", "-I", "-S", "-B", "-c", PROBE, stack.build / function, layer, code]
-        done = subprocess.run(command, env=environment, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return json.loads(done.stdout.splitlines()[-1])
+        return json.loads(stack.run_alone(PROBE % code, stack.build / function, stack.layer).splitlines()[-1])
 
     return run
 
@@ -96,10 +83,14 @@ handler.function.loop.run_until_complete(call)
 
 
 @pytest.mark.aws
-def test_the_layer_is_small_and_its_bytecode_survives_being_zipped(layer):
+def test_the_layer_is_small_and_its_bytecode_survives_being_zipped(stack):
+    layer = stack.layer
     files = [path for path in layer.rglob("*") if path.is_file()]
     unchecked_hash = (1).to_bytes(4, "little")
 
     assert sum(path.stat().st_size for path in files) < 125 * MIB
-    assert {path.read_bytes()[4:8] for path in files if path.suffix == ".pyc"} == {unchecked_hash}
+    bytecode = [
+        path.parent / "__pycache__" / f"{path.stem}.cpython-313.pyc" for path in files if path.suffix == ".py"
+    ]
+    assert {path.read_bytes()[4:8] for path in bytecode} == {unchecked_hash}
     assert not [name for name in ("rich", "typer", "uvicorn", "vouchflow/cli") if (layer / name).exists()]

@@ -70,13 +70,13 @@ def test_the_state_machine_may_do_what_its_tasks_do_and_no_more():
     assert condition == {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [*partitions]}}
 
 
-def test_the_scheduler_may_invoke_the_events_function_and_only_the_api_may_lend_it_that_role():
+def test_the_scheduler_may_invoke_the_events_function_and_only_those_who_keep_schedules_lend_it_that_role():
     (trust,) = properties("SchedulerRole")["AssumeRolePolicyDocument"]["Statement"]
 
     assert trust["Principal"] == {"Service": "scheduler.amazonaws.com"}
     assert grants("SchedulerRole") == {("lambda:InvokeFunction", ENVIRONMENT["STACK_EVENTS_FUNCTION"])}
     passing = ("iam:PassRole", ENVIRONMENT["STACK_SCHEDULER_ROLE"])
-    assert [name for name in FUNCTIONS if passing in grants(name)] == ["ApiFunction"]
+    assert [name for name in FUNCTIONS if passing in grants(name)] == ["ApiFunction", "EventsFunction"]
 
 
 def test_the_arns_that_are_spelled_out_name_the_real_resources():

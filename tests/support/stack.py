@@ -36,6 +36,7 @@ class Stack:
         self.name = NAME
         self.url = None
         self.build = emulator.folder / "build"
+        self.layer = self.build / "CoreLayer" / "python"
         outputs = self.client("cloudformation").describe_stacks(StackName=NAME)["Stacks"][0]["Outputs"]
         self.outputs = {output["OutputKey"]: output["OutputValue"] for output in outputs}
 
@@ -56,6 +57,16 @@ class Stack:
         if "FunctionError" in reply:
             raise RuntimeError(f"The {function} function failed: {answer}")
         return answer
+
+    def run_alone(self, code, *folders):
+        """Run Python as in a function, but with only `folders` on its path and no bytecode written."""
+        deployed = self.client("lambda").get_function_configuration(FunctionName=f"{NAME}-api")
+        environment = deployed["Environment"]["Variables"] | self.emulator.environment
+        script = f"import sys; sys.path[:0] = sys.argv[1:]\n{code}"
+        command = [tool("sam") / "python", "-I", "-S", "-B", "-c", script, *folders]
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
 
     def sweep(self):
         self.invoke("events", {"sweep": True})
@@ -94,28 +105,30 @@ def running_stack(settings=None, *, provider_packages=(), **emulator_options):
             yield stack
 
 
-def _deploy(emulator, settings, provider_packages):
-    sam = tool("sam")
+def sam(emulator, *arguments, **variables):
+    """Run the SAM CLI in the emulator's folder."""
+    folder = tool("sam")
     environment = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")}
-    environment |= emulator.environment | {
-        "PATH": os.pathsep.join([str(sam), str(Path(find_uv_bin()).parent), os.environ["PATH"]]),
+    python = (folder / "python").resolve()
+    environment |= emulator.environment | variables
+    environment |= {
+        "PATH": os.pathsep.join([str(python.parent), str(Path(find_uv_bin()).parent), os.environ["PATH"]]),
         "SAM_CLI_TELEMETRY": "0",
         "SAM_CLI_POLL_DELAY": "1",
-        "LAYER_ARCHITECTURE": ARCHITECTURE,
-        "PROVIDER_PACKAGES": " ".join(map(str, provider_packages)),
     }
+    command = [folder / "sam", *arguments, "--config-file", ROOT / "samconfig.toml"]
+    done = subprocess.run(command, env=environment, cwd=emulator.folder, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"sam {arguments[0]} failed:\n{done.stdout[-4000:]}{done.stderr[-4000:]}")
 
-    def run(*arguments):
-        command = [sam / "sam", *arguments, "--config-file", ROOT / "samconfig.toml"]
-        done = subprocess.run(command, env=environment, cwd=emulator.folder, capture_output=True, text=True)
-        if done.returncode:
-            raise RuntimeError(f"sam {arguments[0]} failed:\n{done.stdout[-4000:]}{done.stderr[-4000:]}")
 
+def _deploy(emulator, settings, provider_packages):
+    build = {"LAYER_ARCHITECTURE": ARCHITECTURE, "PROVIDER_PACKAGES": " ".join(map(str, provider_packages))}
     parameters = {parameter: settings[name] for name, parameter in _PARAMETERS.items()}
     parameters |= {"Architecture": ARCHITECTURE, "SettingsRefreshSeconds": _SETTINGS_REFRESH_SECONDS}
     overrides = [f"{name}={value}" for name, value in parameters.items()]
-    run("build", "--template", ROOT / "template.yaml", "--build-dir", "build")
-    run("deploy", "--template", "build/template.yaml", "--parameter-overrides", *overrides)
+    sam(emulator, "build", "--template", ROOT / "template.yaml", "--build-dir", "build", **build)
+    sam(emulator, "deploy", "--template", "build/template.yaml", "--parameter-overrides", *overrides)
 
 
 if __name__ == "__main__":
