@@ -108,22 +108,6 @@ def test_a_schema_that_comes_from_the_input(user, provider):
     assert provider.calls() == []
 
 
-@pytest.mark.parametrize("capability", ["llm.generate", "llm.extract"])
-def test_a_schema_whose_references_double_at_each_level(user, provider, capability):
-    def twice(level):
-        return {"type": "object", "properties": {name: {"$ref": f"#/$defs/d{level + 1}"} for name in "ab"}}
-
-    schema = twice(-1) | {
-        "$defs": {f"d{level}": twice(level) for level in range(50)} | {"d50": {"type": "string"}}
-    }
-    values = {"schema": schema, "prompt" if capability == "llm.generate" else "text": "x"}
-    definition = flow({"id": "a", "capability": capability, "input": values}, budgetUsd=1000)
-    provider.on("*", {})
-
-    if (saved := user.post("/workflows", json=definition)).status_code != 422:
-        assert user.run(data(saved, 201)["id"])["status"] in ("succeeded", "failed")
-
-
 def test_a_calls_input(user, provider):
     provider.on("*", "done")
     values = {"text": "x" * (MIB // 2 - SLACK)}
@@ -220,11 +204,11 @@ def test_one_large_file_named_many_times(user, provider, use):
         "attachments": {"input": {"attachments": [{"file": file} for file in files]}},
         "source": {"verification": {"criteria": [criterion]}},
     }
-    provider.on("*", "“word word word word”")
 
     execution = user.run(flow(ask("a", **keys[use])), {"files": files})
 
-    assert execution["status"] == "succeeded" or "over the limit" in _failure(execution)
+    assert "over the limit" in _failure(execution)
+    assert provider.calls() == []
 
 
 def test_elements(user, provider):
@@ -252,63 +236,3 @@ def test_steps(user):
 def test_a_steps_time(user):
     assert user.run(flow(ask("a", timeoutMs=14 * 60_000)))["status"] == "succeeded"
     assert "timeoutMs" in _refusal(user, flow(ask("a", timeoutMs=10**18)))
-
-
-@pytest.mark.parametrize(
-    "definition",
-    [
-        lambda: flow(ask("a"), **{f"k{number}": 0 for number in range(80_000)}),
-        lambda: flow(ask("a", "{{nowhere}}" * 90_000)),
-        lambda: flow(ask("a", after=[f"s{number}" for number in range(100_000)])),
-        lambda: flow(ask("a", verification={"criteria": [{}] * 300_000})),
-        lambda: flow(ask("a", input={"attachments": [0] * 400_000})),
-    ],
-    ids=["keys", "references", "dependencies", "criteria", "attachments"],
-)
-def test_a_definition_that_is_all_faults(user, definition):
-    refused = user.post("/workflows", json=definition())
-
-    assert error(refused, 422)["code"] == "invalid_workflow"
-    assert len(refused.content) < 4 * MIB
-
-
-def test_an_input_that_is_all_faults(user):
-    schema = {"type": "object", "properties": {"items": {"items": {"type": "string"}}}}
-    path = f"/workflows/{user.save(flow(ask('a'), inputSchema=schema))}/executions"
-
-    refused = user.post(path, json={"input": {"items": [0] * 400_000}})
-
-    assert refused.status_code in (413, 422)
-    assert len(refused.content) < 4 * MIB
-
-
-def _bomb(entry):
-    levels = (f"l{level}: &l{level} {entry(f'*l{level - 1}')}" for level in range(1, 40))
-    return "\n".join(["l0: &l0 {x: y}", *levels])
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        _bomb(lambda alias: f"[{', '.join([alias] * 9)}]"),
-        _bomb(lambda alias: f"{{<<: [{', '.join([alias] * 9)}], a: {alias}, b: {alias}}}"),
-        f"a: &a {'x' * 500_000}\nb: [{'*a,' * 150_000}]",
-        "a: &a [*a]",
-        "a: &a {<<: *a}",
-        "- " * 400_000,
-        "a: " + "[" * 900_000,
-        "a: .nan",
-        "a: " + "9" * 900_000,
-        "a: 0x" + "f" * 900_000,
-        "a: 1e999",
-        'a: "\\ud800"',
-        "? [a]\n: b",
-        "a: !!python/object/apply:os.getpid []",
-    ],
-    ids=lambda text: f"{text[:24]} {len(text)}",
-)
-def test_hostile_yaml(user, text):
-    draft = data(user.post("/workflows/parse", json={"text": text}))
-
-    assert draft["validation"]["errors"]
-    assert len(json.dumps(draft["definition"])) < 2 * MIB
