@@ -44,7 +44,7 @@ def measure(command_line):
 
 
 async def count_executions(home):
-    async with Vouchflow.local(home, environment={}, recover=False) as client:
+    async with Vouchflow.local(home, environment={}, recover="none") as client:
         return sum([1 async for _ in client.executions()])
 
 

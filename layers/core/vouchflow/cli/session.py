@@ -67,7 +67,7 @@ def chosen_deployment() -> Deployment | None:
 
 @asynccontextmanager
 async def connect(*, mock: bool = False, runs: bool = False) -> AsyncIterator[Vouchflow]:
-    """A command that `runs` executions also takes over those whose process is gone, as they hold slots."""
+    """A command that `runs` executions also sweeps, as those of a process that is gone may hold slots."""
     if deployment := chosen_deployment():
         if mock:
             raise InvalidError(
@@ -78,7 +78,7 @@ async def connect(*, mock: bool = False, runs: bool = False) -> AsyncIterator[Vo
             yield flow
     else:
         with _logging_to(Home().path / "vouchflow.log"):
-            async with Vouchflow.local(mock=mock, recover=runs) as flow:
+            async with Vouchflow.local(mock=mock, recover="awaited" if runs else "none") as flow:
                 yield flow
 
 

@@ -40,13 +40,14 @@ class Vouchflow(Operations):
         mock: bool = False,
         providers: Sequence[Any] = (),
         environment: Mapping[str, str] | None = None,
-        recover: bool = True,
+        recover: Literal["all", "awaited", "none"] = "all",
     ) -> "Vouchflow":
         """Run workflows in this process, on the store in `home` (default: VOUCHFLOW_HOME or ~/.vouchflow).
 
         `mock` sends every call to the mock. `providers` adds instances, each `{name, type, options}`.
-        `environment` replaces the settings of the process and the home. `recover` takes over
-        executions whose process is gone.
+        `environment` replaces the settings of the process and the home. `recover` says which
+        executions to take over when their process is gone: `all`, or only those `awaited` here, as suits a
+        program that soon exits. `none` is like `awaited`, but leaves expiries and webhooks to other processes.
         """
         from vouchflow.client.local import LocalVouchflow
 

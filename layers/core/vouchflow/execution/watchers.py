@@ -40,6 +40,10 @@ class Watchers:
             if not waiting:
                 del self._waiting[execution_id]
 
+    @property
+    def awaited(self) -> set[str]:
+        return set(self._waiting)
+
     def tell(self, state: ExecutionState) -> None:
         for told, condition in self._waiting.get(state.id, {}).items():
             if not told.done() and condition(state):

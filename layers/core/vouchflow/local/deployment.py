@@ -5,7 +5,7 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 from vouchflow.base.errors import UnavailableError
 from vouchflow.base.ids import new_id
@@ -24,6 +24,8 @@ from vouchflow.service.callers import Caller
 from vouchflow.storage.format import migrate
 
 _log = logging.getLogger(__name__)
+
+Recovery: TypeAlias = Literal["all", "awaited", "none"]
 
 LOCAL_USER = "local"
 
@@ -44,10 +46,10 @@ async def open_local(
     mock: bool = False,
     providers: Sequence[Any] = (),
     environment: Mapping[str, str] | None = None,
-    recover: bool = True,
+    recover: Recovery = "all",
     serve: bool = False,
 ) -> AsyncIterator[Service]:
-    """`recover` sweeps, and so takes over executions whose process is gone. `serve` also fires schedules."""
+    """`serve` also fires schedules. `recover` is as in `Vouchflow.local`."""
     environment = home.environment() if environment is None else environment
     settings = _settings(home, {**environment, "ENABLE_MOCK_PROVIDERS": "true"} if mock else environment)
     async with AsyncExitStack() as resources:
@@ -82,8 +84,10 @@ async def open_local(
         dispatcher.service = service
         resources.push_async_callback(dispatcher.close, _GRACE_SECONDS)
 
-        await resources.enter_async_context(_repeating(dispatcher.catch_up, _CATCH_UP_SECONDS))
-        if recover:
+        await resources.enter_async_context(
+            _repeating(partial(dispatcher.catch_up, recover == "all"), _CATCH_UP_SECONDS)
+        )
+        if recover != "none":
             await resources.enter_async_context(_repeating(service.sweep.run, _SWEEP_SECONDS))
         if serve:
             await resources.enter_async_context(

@@ -40,11 +40,7 @@ class TaskDispatcher:
 
     async def release(self, state: ExecutionState, turns: Sequence[Turn]) -> None:
         """Another living process finds its own turns when it next looks."""
-        if self._is_closing or state.status != "running":
-            return
-        if state.runner != self._presence.name:
-            state = await self._taken_over(state)
-        if state.runner == self._presence.name:
+        if state.runner == self._presence.name and state.status == "running" and not self._is_closing:
             plan = await self.service.engine.plan(state)
             for turn in turns:
                 step = plan.by_id[turn.step_id]
@@ -69,12 +65,19 @@ class TaskDispatcher:
         if not self._is_closing:
             self._spawn(self.service.sweep.do(chore))
 
-    async def catch_up(self) -> None:
-        """Act on what other processes did to this one's executions: admitted, approved or cancelled them."""
-        stored = self.service.store.executions
+    async def catch_up(self, takes_any: bool = False) -> None:
+        """Act on what other processes did: admitted, approved or cancelled an execution, or died with it.
+
+        Unless it `takes_any`, it takes over only executions that someone here waits for, or that hold one up.
+        """
+        stored, awaited = self.service.store.executions, self.service.engine.watchers.awaited
         running = [execution_id async for execution_id in stored.ids("running")]
-        for state in await stored.states(list({*running, *self._steps})):
-            if state.runner == self._presence.name:
+        states = await stored.states(list({*running, *self._steps, *awaited}))
+        is_held_up = any(state.status == "queued" and state.id in awaited for state in states)
+        for state in states:
+            if state.status == "running" and (takes_any or is_held_up or state.id in awaited):
+                state = await self._taken_over(state)
+            if state.runner == self._presence.name and state.status != "queued":
                 await self.service.engine.resend(state)
 
     async def close(self, grace_seconds: float) -> None:
