@@ -28,6 +28,14 @@ test-model: $(READY) ## Run against real models in llama.cpp (needs micromamba a
 	PYTHON=$(PYTHON) scripts/model-setup
 	$(BIN)/pytest -m model
 
+bench: aws-tools .tools/peers/.ready ## Run the benchmarks, LangGraph and DBOS among them (about 20 minutes)
+	for name in peers cold_start stack memory store batch verification wide; do \
+		echo; echo "## $$name"; $(BIN)/python -m tests.benchmarks.$$name || exit; \
+	done
+
+soak: aws-tools ## Run the fault trials at their full size
+	SOAK=full $(BIN)/pytest tests/soak -s
+
 lint: $(READY) lint-console lint-aws ## Check style, types, imports, the console and the template
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -41,6 +49,8 @@ format: $(READY) format-console ## Format the code
 requirements: aws-requirements ## Pin the dependencies again, from pyproject.toml
 	$(BIN)/uv pip compile --quiet --no-header --no-annotate --universal --python-version 3.11 \
 		--all-extras --group dev pyproject.toml --output-file requirements/dev.txt
+	$(BIN)/uv pip compile --quiet --no-header --no-annotate --universal --python-version 3.11 \
+		requirements/peers.in --output-file requirements/peers.txt
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
@@ -52,6 +62,11 @@ $(RUNNABLE): pyproject.toml requirements/dev.txt | $(BIN)/uv
 
 $(READY): $(RUNNABLE)
 	$(INSTALL) --compile-bytecode --requirement requirements/dev.txt
+	@touch $@
+
+.tools/peers/.ready: requirements/peers.txt | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(@D)
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(@D)/bin/python --requirement $<
 	@touch $@
 
 include make/*.mk
