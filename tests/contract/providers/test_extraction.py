@@ -37,6 +37,44 @@ async def test_only_stated_and_readable_fields_come_back(chat):
     assert chat.fake.asked[0].schema["required"] == list(schema["properties"])
 
 
+PETS = {
+    "cat": object_of(kind={"const": "cat"}, lives=NUMBER) | {"required": ["kind", "lives"]},
+    "dog": object_of(kind={"const": "dog"}, tricks=NUMBER) | {"required": ["kind", "tricks"]},
+}
+EITHER = [{"$ref": "#/$defs/cat"}, {"$ref": "#/$defs/dog"}]
+
+
+@pytest.mark.parametrize(
+    ("field", "answer", "value"),
+    [
+        ({"anyOf": EITHER}, {"kind": "dog", "lives": "", "tricks": "3"}, {"kind": "dog", "tricks": 3}),
+        ({"oneOf": EITHER}, {"kind": "", "lives": "9", "tricks": ""}, {"lives": 9}),
+        ({"oneOf": [PETS["cat"], {"type": "null", "title": "None"}]}, {"lives": "9"}, {"lives": 9}),
+        ({"oneOf": [{"const": "eur", "title": "Euro"}, {"const": "usd"}]}, "EUR", "eur"),
+        ({"anyOf": [NUMBER, TEXT | {"pattern": "^[0-9.]+$"}]}, "$4,250", 4250),
+        ({"anyOf": [{"items": NUMBER}, {"items": TEXT}]}, ["1", "2"], [1, 2]),
+        ({"allOf": [object_of(a=NUMBER), object_of(a={"title": "A"})]}, {"a": "5"}, {"a": 5}),
+        (object_of(a=TEXT) | {"oneOf": EITHER}, {"a": "x", "lives": "9"}, {"a": "x", "lives": 9}),
+        (
+            object_of(a={"oneOf": [NUMBER, TEXT]}, b={"$ref": "#/properties/it/properties/a/oneOf/0"}),
+            {"b": "5"},
+            {"b": 5},
+        ),
+    ],
+)
+async def test_unions_are_extracted(chat, field, answer, value):
+    chat.fake.say({"it": answer})
+    output = await chat.call("llm.extract", schema={"$defs": PETS, **object_of(it=field)})
+    assert (output["values"], output["unreadable"]) == ({"it": value}, [])
+
+
+@pytest.mark.parametrize("name", ["No. of units", "Total [EUR]", "京都"])
+async def test_an_unreadable_value_is_named_whatever_its_field_is_called(chat, name):
+    chat.fake.say({name: {"net": "5 or 6"}})
+    output = await chat.call("llm.extract", schema={"allOf": [object_of(**{name: object_of(net=NUMBER)})]})
+    assert output["unreadable"] == [f"{name}.net"]
+
+
 @pytest.mark.parametrize("answer", [{}, {"total": ""}])
 async def test_a_source_may_state_nothing(chat, answer):
     chat.fake.say(answer)

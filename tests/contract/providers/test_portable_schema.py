@@ -61,3 +61,9 @@ _LEAVES = [(TEXT | {"minLength": 1}, "x"), ({"type": ["number", "null"]}, None),
 def test_an_answer_that_fits_the_schema_fits_what_is_sent(pair):
     member, value = pair
     Draft202012Validator(narrowed(member)).validate(value)
+
+
+def test_a_schema_that_its_references_would_multiply_is_not_written_out():
+    fields = {f"f{number}": {"$ref": "#/$defs/long"} for number in range(1000)}
+    long = {"type": "string", "description": "x" * 30_000}
+    assert portable_schema({"$defs": {"long": long}, "properties": fields}) is None

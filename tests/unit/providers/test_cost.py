@@ -124,6 +124,15 @@ async def test_the_worst_case_bounds_a_token_for_every_byte(manage, script, cont
     assert context.budget.settled[0] <= context.budget.reserved[0] < context.budget.settled[0] * 1.5
 
 
+async def test_the_worst_case_counts_a_schema_with_its_references_written_out(manage, script, context):
+    fields = {f"f{number}": {"$ref": "#/$defs/long"} for number in range(100)}
+    schema = {"$defs": {"long": {"type": "string", "description": "x" * 1000}}, "properties": fields}
+    context.budget = Ledger()
+    model = script("a", "llm.generate", {"text": "{}"}, price=Price(input_usd_per_mtok=1_000_000))
+    await manage(model).call("llm.generate", {**HI, "schema": schema}, context)
+    assert context.budget.reserved[0] > 100 * 1000
+
+
 async def test_a_pdf_sent_whole_is_in_the_worst_case(manage, script, context):
     async def read_file(file_id):
         return File("a.pdf", "application/pdf", pdf_of("word " * 2000))

@@ -8,7 +8,7 @@ from vouchflow.base import limits
 from vouchflow.base.errors import InvalidError, LimitError
 from vouchflow.providers import pdf
 from vouchflow.providers.calls import File
-from vouchflow.providers.documents import file_text
+from vouchflow.providers.documents import file_text, read_pdf
 from vouchflow.sdk.conformance_samples import pdf_of
 
 INVOICE = pdf_of("Total: 42.50")
@@ -71,10 +71,11 @@ async def test_an_unusable_pdf_is_named_with_its_fault(make, kind, cause):
         await file_text(as_pdf(make()))
 
 
-async def test_reading_a_pdf_has_a_time_limit(monkeypatch):
+@pytest.mark.parametrize("with_text", [True, False], ids=["reading", "opening"])
+async def test_a_pdf_has_a_time_limit(monkeypatch, with_text):
     monkeypatch.setattr(pdf, "MOST_SECONDS", -1)
     with pytest.raises(LimitError, match="Reading the file"):
-        await file_text(as_pdf(INVOICE))
+        await read_pdf(as_pdf(INVOICE), with_text=with_text)
 
 
 @pytest.mark.parametrize("data", [b"\x89PNG\r\n", "Total".encode("utf-16-le")])

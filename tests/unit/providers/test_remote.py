@@ -83,6 +83,22 @@ async def test_two_hosts_make_one_layer_of_retries(manage, script, connect, cont
     assert len(search.requests) == context.calls[0].attempts == 3
 
 
+async def test_a_failure_that_cost_the_server_nothing_costs_nothing(manage, script, connect, context):
+    server = manage(script("a", "web.search", ProviderError("bad_request", "No.")))
+    client = await connect(server, VOUCHFLOW_PROVIDER_LAB_USD_PER_REQUEST="0.01")
+    with pytest.raises(ProviderError, match="No"):
+        await client.call("web.search", {"query": "oak"}, context)
+    assert context.calls[0].cost_usd == 0
+
+
+async def test_an_answer_that_can_be_repaired_crosses_over(manage, script, connect, context):
+    prose = ProviderError("malformed_response", "No JSON.", output={"text": "Five."})
+    client = await connect(manage(script("a", "llm.extract", prose)))
+    with pytest.raises(ProviderError) as caught:
+        await client.call("llm.extract", {"schema": {"properties": {"a": {}}}, "text": "5"}, context)
+    assert caught.value.output == {"text": "Five."}
+
+
 async def test_what_the_server_does_not_offer_goes_elsewhere(manage, script, connect, context):
     client = await connect(manage(script("a", "web.search")), GITHUB_TOKEN="a-token")
     with pytest.raises(ConflictError, match="No provider is set up"):

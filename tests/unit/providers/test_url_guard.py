@@ -5,6 +5,7 @@ import socket
 import httpx2
 import pytest
 
+from vouchflow.base.errors import ConfigurationError
 from vouchflow.providers.url_guard import UrlGuard
 from vouchflow.sdk import ProviderError
 
@@ -131,3 +132,32 @@ async def test_page_extraction_is_guarded(manage, script, context):
     with pytest.raises(ProviderError, match="not public"):
         await manage(reader).call("web.extract", {"url": "https://inside.example.org/"}, context)
     assert reader.requests == []
+
+
+@pytest.mark.parametrize(
+    ("lists", "host"),
+    [
+        ({"allow": ["strasse.example"]}, "straße.example"),
+        ({"deny": ["xn--strae-oqa.example"]}, "straße.example"),
+        ({"deny": ["Example.org:443"]}, "example.org"),
+        ({"deny": [PUBLIC_V6]}, f"[{PUBLIC_V6}]"),
+        ({"deny": [f"https://[{PUBLIC_V6}]/"]}, f"[{PUBLIC_V6}]"),
+    ],
+)
+async def test_no_spelling_gets_round_a_list(lists, host):
+    with pytest.raises(ProviderError, match="LIST"):
+        await guard(**lists).check(f"https://{host}/")
+
+
+def test_an_entry_that_is_no_domain_stops_start_up():
+    with pytest.raises(ConfigurationError, match="URL_DENYLIST"):
+        guard(deny=["[oops"])
+
+
+@pytest.mark.parametrize("target", ["https://ads.example.com/", "http://10.0.0.7/admin"])
+async def test_a_page_that_redirected_past_the_guard_is_not_passed_on(manage, script, context, target):
+    reader = script("a", "web.extract", {"url": target, "content": "Text"})
+    manager = manage(reader, URL_DENYLIST="ads.example.com")
+    with pytest.raises(ProviderError, match="redirects") as caught:
+        await manager.call("web.extract", {"url": "https://example.org/go"}, context)
+    assert caught.value.code == "blocked_url"

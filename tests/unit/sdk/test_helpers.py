@@ -110,12 +110,16 @@ def test_every_field_is_required_and_carried_as_a_string():
     }
     carried, decode = required_schema(schema)
     assert (carried["required"], carried["additionalProperties"]) == (["paid", "rows"], False)
-    assert carried["properties"]["paid"] == {"type": "string", "enum": ["true", "false", ""], "title": "Paid"}
+    assert carried["properties"]["paid"] == {
+        "type": "string",
+        "enum": ["true", "false", "", "[unreadable]"],
+        "title": "Paid",
+    }
     least = carried["properties"]["rows"]["items"]["properties"]["minimum"]
     assert (least.keys(), least["description"].startswith("Least.")) == ({"type", "description"}, True)
 
     answer = {"paid": "false", "rows": [{"minimum": "0"}, {"minimum": "2.5"}, {"minimum": " "}], "other": "x"}
-    assert decode(answer) == ({"paid": False, "rows": [{"minimum": 0}]}, ["rows[1].minimum"])
+    assert decode(answer) == ({"paid": False, "rows": [{"minimum": 0}, {}]}, ["rows[1].minimum"])
 
 
 @pytest.mark.parametrize(
@@ -129,6 +133,11 @@ def test_every_field_is_required_and_carried_as_a_string():
         ({"type": ["integer", "null"]}, 3, ({"it": 3}, [])),
         ({"type": "object"}, '{"a": 1}', ({"it": {"a": 1}}, [])),
         ({"type": "array"}, "oak", ({}, ["it"])),
+        ({"type": "string"}, "[Unreadable]", ({}, ["it"])),
+        ({"type": ["number", "string"]}, "$4,250", ({"it": 4250}, [])),
+        ({"type": ["number", "string"]}, "0421", ({"it": "0421"}, [])),
+        ({"type": ["integer", "string"]}, "2.5", ({"it": "2.5"}, [])),
+        ({"items": {"type": "number"}}, ["", "n/a", "?", "3"], ({"it": [3]}, ["it[0]", "it[1]"])),
     ],
 )
 def test_decoding(schema, answer, expected):
@@ -139,6 +148,27 @@ def test_decoding(schema, answer, expected):
 def test_a_schema_that_cannot_be_carried_is_a_clear_error(schema):
     with pytest.raises(ProviderError, match="schema"):
         required_schema(schema)
+
+
+def test_the_path_of_an_unreadable_value_names_its_own_row():
+    rows = {"items": {"properties": {"price": {"type": "number"}}}}
+    answer = [{"price": ""}, {"price": "n/a"}, {"price": "3"}]
+    assert decode_one(rows, answer) == ({"it": [{}, {"price": 3}]}, ["it[0].price"])
+
+
+def test_the_model_is_shown_labelled_options_and_what_references_stand_for():
+    currency = {"oneOf": [{"const": "eur", "title": "Euro"}, {"const": "usd"}]}
+    prices = {"type": "object", "additionalProperties": {"$ref": "#/$defs/price"}}
+    schema = {"$defs": {"price": {"title": "Net price"}}, "properties": {"a": currency, "b": prices}}
+    a, b = required_schema(schema).schema["properties"].values()
+    assert (a["enum"], a["description"]) == (["eur", "usd", "", "[unreadable]"], "eur: Euro")
+    assert "Net price" in b["description"]
+
+
+def test_references_cannot_multiply_a_schema_without_limit():
+    fields = {f"f{number}": {"$ref": "#/$defs/long"} for number in range(1000)}
+    with pytest.raises(ProviderError, match="1 MiB"):
+        required_schema({"$defs": {"long": {"description": "x" * 30_000}}, "properties": fields})
 
 
 def test_mapping_a_schema_spares_a_property_named_like_a_keyword():

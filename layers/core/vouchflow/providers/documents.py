@@ -2,12 +2,16 @@
 
 import asyncio
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 from vouchflow.base import limits
 from vouchflow.base.errors import InvalidError
 from vouchflow.providers.calls import File
 
 _PAGE_WITHOUT_TEXT = "[This page has no text layer.]"
+
+# In the loop's own pool, a batch of PDFs would leave no thread for verification or for looking up a name.
+_PDF_THREADS = ThreadPoolExecutor(4, thread_name_prefix="pdf")
 
 
 def unreadable(file: File, fault: str) -> InvalidError:
@@ -50,6 +54,6 @@ async def read_pdf(file: File, *, with_text: bool) -> list[str]:
         return read_pages(file, with_text, abandoned)
 
     try:
-        return await asyncio.to_thread(read)
+        return await asyncio.get_running_loop().run_in_executor(_PDF_THREADS, read)
     finally:
         abandoned.set()

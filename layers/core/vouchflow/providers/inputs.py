@@ -1,6 +1,6 @@
 """From a step's input to the request that a provider is given."""
 
-from typing import TypeVar
+import asyncio
 
 from pydantic import ValidationError
 
@@ -8,7 +8,7 @@ from vouchflow.base import jsondata, limits
 from vouchflow.base.jsondata import JsonObject
 from vouchflow.base.model import Model
 from vouchflow.providers.attachments import read_attachments
-from vouchflow.providers.own_schema import compile_own_schema
+from vouchflow.providers.own_schema import compile_own_schema, has_own_schema
 from vouchflow.providers.visit import Visit
 from vouchflow.sdk import (
     Attachment,
@@ -22,8 +22,6 @@ from vouchflow.sdk import (
     ProviderError,
 )
 
-_M = TypeVar("_M", bound=Model)
-
 
 def describe_faults(error: ValidationError) -> str:
     """Where and what, without the values."""
@@ -33,20 +31,17 @@ def describe_faults(error: ValidationError) -> str:
     )
 
 
-def validate(shape: type[_M], data: JsonObject, capability: Capability) -> _M:
+async def read_input(capability: Capability, data: JsonObject) -> Model:
+    """Check it against the contract, and its own schema too, before anything is paid for."""
+    limits.check_size("The call's input", len(jsondata.encode(data)), limits.CALL_BYTES)
     try:
-        return shape.model_validate(data, by_name=False)
+        given = capability.input.model_validate(data, by_name=False)
     except ValidationError as error:
         message = f"The input does not fit {capability.name}. {describe_faults(error)}."
         raise ProviderError("invalid_input", message) from None
-
-
-def read_input(capability: Capability, data: JsonObject) -> Model:
-    """Check it against the contract, and its own schema too, before anything is paid for."""
-    limits.check_size("The call's input", len(jsondata.encode(data)), limits.CALL_BYTES)
-    given = validate(capability.input, data, capability)
-    if isinstance(given, GenerateInput | ExtractInput) and given.json_schema is not None:
-        compile_own_schema(given)
+    if has_own_schema(given):
+        # The first schema loads the validator, which would hold up every other step.
+        await asyncio.to_thread(compile_own_schema, given)
     return given
 
 

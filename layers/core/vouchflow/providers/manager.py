@@ -6,12 +6,12 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from vouchflow.base.errors import ConflictError, ForbiddenError, VouchflowError
+from vouchflow.base.errors import ForbiddenError, VouchflowError
 from vouchflow.base.jsondata import JsonObject
 from vouchflow.base.model import Failure, Model
 from vouchflow.base.redaction import redact
 from vouchflow.base.settings import Settings
-from vouchflow.providers import probes
+from vouchflow.providers import listing, probes
 from vouchflow.providers.calls import CallContext, Repair, Route
 from vouchflow.providers.health import Health
 from vouchflow.providers.inputs import make_request, read_input
@@ -29,6 +29,7 @@ from vouchflow.sdk import (
     ExtractInput,
     ExtractRequest,
     PageInput,
+    PageOutput,
     ProviderError,
     RerankInput,
     ToolTurn,
@@ -72,7 +73,7 @@ class ProviderManager:
         self, capability: str, data: JsonObject, context: CallContext, repair: Repair | None = None
     ) -> JsonObject:
         contract = CAPABILITIES[capability]
-        given = read_input(contract, data)
+        given = await read_input(contract, data)
         if isinstance(given, RerankInput) and not given.documents:
             return {"results": []}
 
@@ -84,7 +85,10 @@ class ProviderManager:
                 answer: Model = await self._research(given, request, visit)
             else:
                 answer = read_answer(contract.output, await visit.send(request))
-            return make_output(given, answer, visit)
+            if isinstance(given, PageInput) and isinstance(answer, PageOutput) and answer.url != given.url:
+                # The provider followed a redirect, which must be no way round the guard.
+                self._guard.check_redirect(answer.url)
+            return await make_output(given, answer, visit)
 
         return await self._dispatch(contract, given, context, self._settings.provider_max_attempts, ask)
 
@@ -105,27 +109,10 @@ class ProviderManager:
         return await self._router.chain(capability)[0].create()
 
     def capabilities(self) -> list[CapabilityStatus]:
-        return [self._describe(capability) for capability in CAPABILITIES.values()]
+        return listing.describe_capabilities(self._router)
 
     async def statuses(self) -> list[ProviderStatus]:
-        health = {each.provider: each for each in await self.health()}
-        return [
-            ProviderStatus(
-                name=name,
-                type=plan.type,
-                title=plan.definition.title,
-                description=plan.definition.description,
-                package=plan.package,
-                version=plan.version,
-                capabilities=list(plan.definition.capabilities),
-                model=plan.settings.get("model"),
-                configured=name in health,
-                missing=self._router.missing(plan, plan.definition.capabilities),
-                is_mock=plan.type == "mock",
-                health=health.get(name),
-            )
-            for name, plan in self._router.plans.items()
-        ]
+        return listing.describe_providers(self._router, await self.health())
 
     async def health(self) -> list[ProviderHealth]:
         return await self._health.report(list(self._router.instances))
@@ -217,22 +204,6 @@ class ProviderManager:
         unpinned = replace(context, provider=None)
         return await Research(given, lambda tool, data: self.call(tool, data, unpinned)).run(
             request, visit.send
-        )
-
-    def _describe(self, capability: Capability) -> CapabilityStatus:
-        chain: Sequence[Instance] = ()
-        message = None
-        try:
-            chain = self._router.chain(capability.name)[: None if capability.falls_back else 1]
-        except ConflictError as error:
-            message = error.message
-        return CapabilityStatus(
-            name=capability.name,
-            description=capability.description,
-            available=bool(chain),
-            providers=[each.name for each in chain],
-            is_mock=bool(chain) and chain[0].is_mock,
-            message=message,
         )
 
 

@@ -1,5 +1,6 @@
 """From a provider's answer to a step's output: checked, and cut down to what was asked."""
 
+import asyncio
 import math
 import re
 from typing import TypeVar
@@ -12,7 +13,7 @@ from vouchflow.base.errors import InvalidError
 from vouchflow.base.jsondata import Json, JsonObject
 from vouchflow.base.model import Model
 from vouchflow.providers.inputs import describe_faults
-from vouchflow.providers.own_schema import compile_own_schema
+from vouchflow.providers.own_schema import compile_own_schema, has_own_schema
 from vouchflow.providers.visit import Visit
 from vouchflow.sdk import (
     DecideInput,
@@ -24,7 +25,7 @@ from vouchflow.sdk import (
     SearchInput,
     parse_json_object,
 )
-from vouchflow.sdk.schemas import flatten, type_names
+from vouchflow.sdk.schemas import flatten, merge_properties, type_names
 
 _M = TypeVar("_M", bound=Model)
 
@@ -51,7 +52,14 @@ def as_json(answer: Model) -> JsonObject:
     return output
 
 
-def make_output(given: Model, answer: Model, visit: Visit) -> JsonObject:
+async def make_output(given: Model, answer: Model, visit: Visit) -> JsonObject:
+    if has_own_schema(given):
+        # Checking a long answer against a schema would hold up every other step.
+        return await asyncio.to_thread(_make_output, given, answer, visit)
+    return _make_output(given, answer, visit)
+
+
+def _make_output(given: Model, answer: Model, visit: Visit) -> JsonObject:
     output = as_json(answer)
     if output.get("model") == "":
         output["model"] = visit.record.model or ""
@@ -129,18 +137,27 @@ def _finish_extraction(given: ExtractInput, output: JsonObject) -> None:
 
     def keep_asked(value: Json, schema: Json) -> Json:
         flat = flatten(schema, root)
-        if isinstance(value, dict) and (asked := flat.get("properties")):
+        if isinstance(value, dict) and (asked := _asked_fields(flat, root)):
             return {key: keep_asked(value[key], asked[key]) for key in asked if value.get(key) is not None}
         if isinstance(value, list) and isinstance(flat.get("items"), dict) and "prefixItems" not in flat:
             return [keep_asked(element, flat["items"]) for element in value]
         return value
 
-    fields = flatten(root, root).get("properties", {})
     output["values"] = keep_asked(output["values"], root)
+    fields = _asked_fields(flatten(root, root), root)
+    inside = tuple(name + mark for name in fields for mark in ".[")
     output["unreadable"] = [
-        path for path in output["unreadable"] if path in fields or re.split(r"[.\[]", path)[0] in fields
+        path for path in output["unreadable"] if path in fields or path.startswith(inside)
     ]
     _check_schema(given, output, "values")
+
+
+def _asked_fields(flat: JsonObject, root: JsonObject) -> JsonObject:
+    """Its properties, and those that the branches of its union add to them."""
+    if not flat.get("properties"):
+        return {}
+    branches = [flatten(each, root) for each in flat.get("anyOf") or flat.get("oneOf") or ()]
+    return {**merge_properties([flat, *branches], "anyOf"), **flat["properties"]}
 
 
 def _finish_decision(given: DecideInput, output: JsonObject) -> None:

@@ -4,6 +4,7 @@ import io
 import logging
 import threading
 import time
+from collections.abc import Callable
 
 import pypdf
 from pypdf.errors import DependencyError, FileNotDecryptedError, LimitReachedError
@@ -25,6 +26,18 @@ class _OutOfTime(BaseException):
     """Not an Exception, because pypdf carries on past those."""
 
 
+class _TimedStream(io.BytesIO):
+    """Opening a damaged file can take minutes, and its reads are the only place to stop that."""
+
+    def __init__(self, data: bytes, check_time: Callable[[], None]) -> None:
+        super().__init__(data)
+        self._check_time = check_time
+
+    def read(self, size: int | None = -1) -> bytes:
+        self._check_time()
+        return super().read(size)
+
+
 def read_pages(file: File, with_text: bool, abandoned: threading.Event) -> list[str]:
     deadline = time.monotonic() + MOST_SECONDS
 
@@ -38,7 +51,7 @@ def read_pages(file: File, with_text: bool, abandoned: threading.Event) -> list[
     }
     try:
         with pypdf.apply_configuration(None, **bounds):
-            pages = pypdf.PdfReader(io.BytesIO(file.data)).pages
+            pages = pypdf.PdfReader(_TimedStream(file.data, check_time)).pages
             if not pages:
                 raise unreadable(file, "has no pages")
             if len(pages) > MOST_PAGES:

@@ -21,6 +21,7 @@ class RelayedError(Model):
     message: str
     retry_after: float | None = None
     retryable: bool = False
+    output: JsonObject | None = None
 
 
 class Reply(Model):

@@ -12,12 +12,12 @@ def with_repair(request: Model, repair: Repair) -> Model:
             note = _note(_part(repair.answer, "json", "text"), repair)
             return request.model_copy(update={"prompt": f"{request.prompt}\n\n{note}"})
         case ExtractRequest():
-            note = _note(_part(repair.answer, "values"), repair)
+            note = _note(_part(repair.answer, "values", "text"), repair)
             return request.model_copy(
                 update={"instructions": f"{request.instructions or ''}\n\n{note}".strip()}
             )
         case DecideInput():
-            note = _note(_part(repair.answer, "answers"), repair)
+            note = _note(_part(repair.answer, "answers", "text"), repair)
             # A decision model reads each question on its own, so each must carry the note.
             questions = {
                 name: question.model_copy(update={"instructions": f"{question.instructions}\n\n{note}"})

@@ -8,6 +8,7 @@ from ipaddress import IPv4Address, ip_address, ip_network
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from vouchflow.base.errors import ConfigurationError
 from vouchflow.sdk import ProviderError
 
 if TYPE_CHECKING:
@@ -69,6 +70,13 @@ class UrlGuard:
             raise _blocked("Its host is not in URL_ALLOWLIST.")
         return host
 
+    def check_redirect(self, url: str) -> None:
+        """Check where a provider says that it ended up."""
+        try:
+            self.check_form(url)
+        except ProviderError as error:
+            raise ProviderError("blocked_url", f"The page redirects elsewhere. {error.message}") from None
+
     async def check(self, url: str) -> list[str]:
         """Gives the host's addresses, all public. A name that does not resolve is a `retryable` refusal."""
         host = self.check_form(url)
@@ -120,12 +128,23 @@ def _blocked(reason: str, *, retryable: bool = False) -> ProviderError:
 
 
 def _to_ascii(host: str) -> str:
-    return (host if host.isascii() else host.encode("idna").decode()).lower().removesuffix(".")
+    if not host.isascii():
+        # Python's own codec is an older standard than browsers follow, and takes straße.de for strasse.de.
+        import idna
+
+        host = idna.encode(host, uts46=True).decode()
+    return host.lower().removesuffix(".")
 
 
 def _domain_of(entry: str) -> str:
-    """People also write `*.example.org` and `https://example.org/`."""
-    return _to_ascii(entry.rpartition("://")[2].partition("/")[0].lstrip("*."))
+    """People also write `*.example.org`, `example.org:443` and `https://example.org/`."""
+    host = entry.rpartition("://")[2].partition("/")[0].lstrip("*.")
+    try:
+        return _to_ascii(host if _is_public(host) else urlsplit(f"//{host}").hostname or "")
+    except ValueError:
+        raise ConfigurationError(
+            f"URL_ALLOWLIST and URL_DENYLIST list domains, and {host} is none."
+        ) from None
 
 
 def _is_within(host: str, domains: Iterable[str]) -> bool:

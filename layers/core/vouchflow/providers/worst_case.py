@@ -1,7 +1,8 @@
 """An upper bound on a request's input tokens. No tokenizer makes more tokens than the text has bytes."""
 
-from vouchflow.base.jsondata import encode
+from vouchflow.base.jsondata import JsonObject, encode
 from vouchflow.base.model import Model
+from vouchflow.providers.builtin.portable_schema import portable_schema
 from vouchflow.sdk import (
     DecideInput,
     EmbedInput,
@@ -26,7 +27,8 @@ def most_input_tokens(request: Model) -> int:
     # A schema may be sent twice: in the prompt, and as the format of the answer.
     match request:
         case GenerateRequest():
-            size += len(encode(request.json_schema))
+            if request.json_schema is not None:
+                size += _size_written_out(request.json_schema)
             parts = len(request.documents)
         case ExtractRequest():
             size += 2 * len(encode(required_schema(request.json_schema).schema))
@@ -40,3 +42,9 @@ def most_input_tokens(request: Model) -> int:
         case EmbedInput():
             parts = len(request.texts)
     return size + _ADDED_TO_A_PROMPT + _ADDED_TO_A_PART * parts
+
+
+def _size_written_out(schema: JsonObject) -> int:
+    """As the format of an answer, each reference is replaced by its target."""
+    portable = portable_schema(schema)
+    return len(encode(schema)) + (len(encode(portable.schema)) if portable else 0)

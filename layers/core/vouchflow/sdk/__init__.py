@@ -2,6 +2,7 @@
 
 from vouchflow.sdk.capabilities import CAPABILITIES, Capability
 from vouchflow.sdk.conformance import CheckFailure, ConformanceReport, check_provider
+from vouchflow.sdk.decoding import UNREADABLE
 from vouchflow.sdk.definition import PROVIDER_API_VERSION, ProviderDefinition, Setting, define_provider
 from vouchflow.sdk.errors import ErrorCode, ProviderError, parse_retry_after
 from vouchflow.sdk.extraction import Decoded, RequiredSchema, required_schema
@@ -59,6 +60,7 @@ from vouchflow.sdk.usage import Price, Usage
 __all__ = [
     "CAPABILITIES",
     "PROVIDER_API_VERSION",
+    "UNREADABLE",
     "Answer",
     "Attachment",
     "Call",

@@ -44,7 +44,7 @@ class ProviderError(VouchflowError):
     """A failed request. Its message reaches callers, unlike that of any other exception.
 
     `retryable` and `maybe_billed` follow from the code unless given. `retry_after` is in seconds.
-    `output` is an answer that failed but can still be read.
+    `output` is an answer that failed but can still be read. With it, a `malformed_response` can be repaired.
     """
 
     status = 502

@@ -64,7 +64,7 @@ class ExtractInput(Input):
 
     @model_validator(mode="after")
     def _has_fields_and_a_source(self) -> Self:
-        if not (self.json_schema.get("properties") or "$ref" in self.json_schema):
+        if not (self.json_schema.get("properties") or self.json_schema.keys() & {"$ref", "allOf"}):
             raise ValueError("schema must be an object whose properties are the fields to extract")
         if self.text is None and not (self.attachments or self.tools or self.instructions):
             raise ValueError("give text, attachments or tools to extract from")

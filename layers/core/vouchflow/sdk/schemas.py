@@ -1,6 +1,6 @@
 """Walking a JSON Schema without taking a property's name for a keyword."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from urllib.parse import unquote
 
 from vouchflow.base.jsondata import Json, JsonObject
@@ -8,18 +8,9 @@ from vouchflow.sdk.errors import ProviderError
 
 _NAMED_SCHEMAS = frozenset({"properties", "$defs", "definitions", "dependentSchemas"})
 _SCHEMAS = frozenset(
-    {"items", "prefixItems", "additionalItems", "unevaluatedItems", "contains", "propertyNames", "not"}
-    | {
-        "additionalProperties",
-        "unevaluatedProperties",
-        "allOf",
-        "anyOf",
-        "oneOf",
-        "not",
-        "if",
-        "then",
-        "else",
-    }
+    {"items", "prefixItems", "additionalItems", "unevaluatedItems", "contains"}
+    | {"additionalProperties", "unevaluatedProperties", "propertyNames"}
+    | {"allOf", "anyOf", "oneOf", "not", "if", "then", "else"}
 )
 _MOST_MERGES = 64
 
@@ -52,19 +43,28 @@ def flatten(schema: Json, root: JsonObject) -> JsonObject:
             continue
         part = dict(part)
         if "$ref" in part:
-            pending.append(_follow(part.pop("$ref"), root))
+            pending.append(follow(part.pop("$ref"), root))
         pending += part.pop("allOf", ())
         for keyword in ("anyOf", "oneOf"):
-            branches = [each for each in part.get(keyword, ()) if each != {"type": "null"}]
+            branches = [each for each in part.get(keyword, ()) if not _is_null(each)]
             if len(branches) == 1:
                 pending += branches
                 del part[keyword]
         if "properties" in part:
-            flat["properties"] = {**flat.get("properties", {}), **part["properties"]}
+            flat["properties"] = merge_properties([flat, part], "allOf")
         if "required" in part:
             flat["required"] = [*flat.get("required", ()), *part["required"]]
         flat = {**part, **flat}
     raise ProviderError("invalid_input", "The schema's references go round in a loop, or are too many.")
+
+
+def merge_properties(schemas: Iterable[JsonObject], keyword: str) -> JsonObject:
+    """The properties of all these. One that several declare has their schemas joined under `keyword`."""
+    declared: dict[str, list[Json]] = {}
+    for schema in schemas:
+        for name, member in schema.get("properties", {}).items():
+            declared.setdefault(name, []).append(member)
+    return {name: each[0] if len(each) == 1 else {keyword: each} for name, each in declared.items()}
 
 
 def type_names(schema: JsonObject) -> list[str]:
@@ -75,7 +75,11 @@ def type_names(schema: JsonObject) -> list[str]:
     return [name for name in ([declared] if isinstance(declared, str) else declared) if name != "null"]
 
 
-def _follow(reference: str, root: JsonObject) -> Json:
+def _is_null(schema: Json) -> bool:
+    return isinstance(schema, dict) and schema.get("type") == "null"
+
+
+def follow(reference: str, root: JsonObject) -> Json:
     target: Json = root
     try:
         start, *keys = unquote(reference).split("/")

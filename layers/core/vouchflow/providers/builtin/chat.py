@@ -60,10 +60,10 @@ class ChatAdapter(Adapter, ABC):
         answer = parse_json_object(turn.text)
         if answer and not answer.keys() & schema["properties"].keys():
             # Read as it stands, it would say that the source states nothing.
-            raise self.malformed("the model's answer has none of the fields that were asked for")
-        illegible: list[str] = []
-        values, unreadable = decode(_without_illegible(answer, schema, "", illegible))
-        return ExtractOutput(values=values, unreadable=[*illegible, *unreadable], model=turn.model)
+            message = "The answer has none of the fields that were asked for."
+            raise ProviderError("malformed_response", message, output={"text": turn.text})
+        values, unreadable = decode(answer)
+        return ExtractOutput(values=values, unreadable=unreadable, model=turn.model)
 
     async def decide(self, request: DecideInput, call: Call) -> DecideOutput:
         properties = {name: _answer_schema(question) for name, question in request.questions.items()}
@@ -101,21 +101,3 @@ def _answer_schema(question: Question) -> dict[str, Any]:
 
 def _answer(question: Question, value: str | bool) -> Answer:
     return Answer(value=list(question.choices).index(str(value)) if question.type == "score" else value)
-
-
-def _without_illegible(answer: Any, schema: dict[str, Any], path: str, found: list[str]) -> Any:
-    """The answer with each value that the model marked as unreadable left empty, and its path in `found`."""
-    if isinstance(answer, dict) and "properties" in schema:
-        return {
-            name: _without_illegible(answer.get(name), member, f"{path}.{name}" if path else name, found)
-            for name, member in schema["properties"].items()
-        }
-    if isinstance(answer, list) and "items" in schema:
-        return [
-            _without_illegible(element, schema["items"], f"{path}[{index}]", found)
-            for index, element in enumerate(answer)
-        ]
-    if isinstance(answer, str) and answer.strip().lower() == prompts.UNREADABLE:
-        found.append(path)
-        return ""
-    return answer

@@ -7,8 +7,14 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from vouchflow.base import limits
+from vouchflow.base.jsondata import encode
+from vouchflow.sdk import ProviderError
+from vouchflow.sdk.schemas import follow
+
 _MOST_NODES = 2500
 _DEEPEST = 20
+_MOST_BYTES = 1 * limits.MIB
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
 _COMBINING = {"anyOf", "oneOf", "allOf", "if", "dependentSchemas", "dependencies", "prefixItems"}
 _SHAPING = {"type", "properties", "items", "enum", "const"}
@@ -28,7 +34,7 @@ def portable_schema(schema: dict[str, Any] | None, keep: Collection[str] = ()) -
     narrower = _Narrower(schema or {}, {"title", "description", *keep})
     try:
         narrowed = narrower.narrow(schema, 0)
-    except _NotPortableError:
+    except (_NotPortableError, ProviderError):
         return None
     if narrowed.get("type") != "object":
         return None
@@ -44,6 +50,7 @@ class _Narrower:
     root: dict[str, Any]
     keep: set[str]
     nodes: int = 0
+    size: int = 0
     optional_properties: int = 0
     unions: int = 0
 
@@ -52,9 +59,15 @@ class _Narrower:
         if not isinstance(node, dict) or depth > _DEEPEST or self.nodes > _MOST_NODES:
             raise _NotPortableError
         kept = {keyword: value for keyword, value in node.items() if keyword in self.keep}
+        # Writing references out repeats every word of their targets.
+        self.size += len(
+            encode([kept, node.get("enum"), node.get("const"), list(node.get("properties", ()))])
+        )
+        if self.size > _MOST_BYTES:
+            raise _NotPortableError
         combining, shaping = node.keys() & _COMBINING, node.keys() & _SHAPING
         if "$ref" in node and not (combining or shaping):
-            return self.narrow(self._follow(node["$ref"]), depth + 1) | kept
+            return self.narrow(follow(node["$ref"], self.root), depth + 1) | kept
         if combining in ({"anyOf"}, {"oneOf"}) and not shaping and "$ref" not in node:
             self.unions += 1
             return {"anyOf": [self.narrow(branch, depth + 1) for branch in node[combining.pop()]]} | kept
@@ -88,7 +101,3 @@ class _Narrower:
         self.optional_properties += len(properties.keys() - required)
         narrowed = {name: self.narrow(member, depth + 1) for name, member in properties.items()}
         return {"properties": narrowed, "required": required, "additionalProperties": False}
-
-    def _follow(self, reference: str) -> Any:
-        section, _, name = reference.removeprefix("#/").partition("/")
-        return self.root.get(section, {}).get(name) if section in ("$defs", "definitions") else None

@@ -1,6 +1,6 @@
 """Calls the providers of another machine, which runs `vouchflow providers serve`."""
 
-from functools import partialmethod
+from functools import partial
 from typing import TypeVar
 
 import httpx2
@@ -10,7 +10,7 @@ from vouchflow.base.jsondata import JsonObject
 from vouchflow.base.model import Model
 from vouchflow.providers.builtin.adapter import Adapter
 from vouchflow.providers.relay import CALLS_PATH, OFFER_PATH, Offer, Reply
-from vouchflow.sdk import PROVIDER_API_VERSION, Call, ProviderError, Setup, ToolTurn
+from vouchflow.sdk import CAPABILITIES, PROVIDER_API_VERSION, Call, ProviderError, Setup, ToolTurn
 
 _M = TypeVar("_M", bound=Model)
 
@@ -18,6 +18,11 @@ _M = TypeVar("_M", bound=Model)
 class RemoteProvider(Adapter):
     vendor = "The remote provider server"
     key_setting = "token"
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        for capability in CAPABILITIES.values():
+            setattr(self, capability.method, partial(self._relay, capability.name))
 
     async def probe(self) -> str:
         """Ask what the server offers, and offer the same."""
@@ -40,11 +45,12 @@ class RemoteProvider(Adapter):
         )
         reply = self._read_as(Reply, response)
         call.is_mock = reply.is_mock
-        call.report(reply.usage, model=reply.model, cost_usd=reply.cost_usd)
-        if error := reply.error:
-            raise ProviderError(
-                error.code, error.message, retry_after=error.retry_after, retryable=error.retryable
-            )
+        # A failure that cost the server nothing is not to be priced by this side's overrides.
+        is_unbilled = reply.error is not None and reply.usage is None and reply.cost_usd == 0
+        if not is_unbilled:
+            call.report(reply.usage, model=reply.model, cost_usd=reply.cost_usd)
+        if reply.error:
+            raise ProviderError(**dict(reply.error), maybe_billed=not is_unbilled)
         return reply.turn or reply.output
 
     def _read_as(self, shape: type[_M], response: httpx2.Response) -> _M:
@@ -53,15 +59,6 @@ class RemoteProvider(Adapter):
             return shape.model_validate_json(response.content)
         except ValidationError:
             raise self.malformed("it is not what `vouchflow providers serve` sends") from None
-
-    generate = partialmethod(_relay, "llm.generate")
-    extract = partialmethod(_relay, "llm.extract")
-    decide = partialmethod(_relay, "llm.decide")
-    search = partialmethod(_relay, "web.search")
-    read_page = partialmethod(_relay, "web.extract")
-    embed = partialmethod(_relay, "text.embed")
-    rerank = partialmethod(_relay, "text.rerank")
-    read_repo = partialmethod(_relay, "github.repo")
 
 
 async def create(setup: Setup) -> RemoteProvider:
