@@ -5,7 +5,7 @@ SAM := AWS_EC2_METADATA_DISABLED=true AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_K
 ASL_VALIDATOR := .tools/asl/node_modules/.bin/asl-validator
 PIN := $(BIN)/uv pip compile --quiet --no-header --no-annotate --python $(BIN)/python --python-version 3.13
 
-.PHONY: aws-tools bench-aws stack lint-aws aws-requirements
+.PHONY: aws-tools stack lint-aws aws-requirements
 
 aws-tools: $(READY) ## Set up the SAM CLI and the AWS emulator
 	$(BIN)/python scripts/aws_tools.py
@@ -25,6 +25,3 @@ aws-requirements: $(READY) ## Pin what the layer, the SAM CLI and the emulator i
 		pyproject.toml --output-file requirements/layer.txt
 	$(PIN) --universal requirements/emulator.in --output-file requirements/emulator.txt
 	$(PIN) --universal requirements/sam.in --output-file requirements/sam.txt
-
-bench-aws: aws-tools ## Time cold imports and a skewed graph on the emulator
-	$(BIN)/python -m tests.aws.benchmark
