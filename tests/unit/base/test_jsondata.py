@@ -40,3 +40,12 @@ def test_nesting_is_limited_to_64_levels():
     for depth in (65, 100_000):
         with pytest.raises(LimitError, match="64 levels"):
             jsondata.parse("[" * depth + "]" * depth, "It")
+
+
+def test_a_rendered_value_is_limited_to_128_levels():
+    def nested(depth):
+        return jsondata.decode("[" * depth + "1" + "]" * depth)
+
+    assert jsondata.encode_within([nested(127), {}], "It", 1000)
+    with pytest.raises(LimitError, match="128 levels"):
+        jsondata.encode_within({"a": 1, "b": nested(128)}, "It", 1000)

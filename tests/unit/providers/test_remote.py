@@ -5,6 +5,7 @@ import httpx2
 import pytest
 import uvicorn
 
+from vouchflow import Vouchflow
 from vouchflow.base.errors import ConflictError
 from vouchflow.providers.calls import File
 from vouchflow.providers.serve import create_provider_app
@@ -145,3 +146,12 @@ async def test_cancelling_reaches_the_server(manage, script, connect, context):
     await started.wait()
     task.cancel()
     assert await asyncio.wait_for(stopped.wait(), 10)
+
+
+async def test_a_mock_answer_passed_on_marks_the_execution(manage, serve, tmp_path):
+    lab = {"baseUrl": await serve(manage(force_mock=True)), "token": TOKEN}
+    providers = [{"name": "lab", "type": "remote", "options": lab}]
+    step = {"id": "a", "capability": "llm.generate", "input": {"prompt": "hi"}}
+    async with Vouchflow.local(tmp_path / "home", providers=providers, environment={}) as flow:
+        execution = await flow.run((await flow.save({"name": "n", "steps": [step]})).id)
+    assert (execution.status, execution.is_mock, execution.steps[0].is_mock) == ("succeeded", True, True)

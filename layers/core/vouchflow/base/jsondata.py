@@ -34,15 +34,12 @@ def encode_within(value: Json, what: str, most_bytes: int) -> bytes:
 
 
 def _is_deeper(value: Json, depth: int) -> bool:
-    level = [value]
-    for _ in range(depth + 1):
-        containers = [each for each in level if isinstance(each, dict | list)]
-        level = [
-            member for each in containers for member in (each.values() if isinstance(each, dict) else each)
-        ]
-        if not containers:
-            return False
-    return True
+    if not isinstance(value, dict | list):
+        return False
+    members = value.values() if isinstance(value, dict) else value
+    # Most of a large value is flat lists, such as vectors, which this passes over without a Python loop.
+    is_flat = {dict, list}.isdisjoint(map(type, members))
+    return depth == 0 or (not is_flat and any(_is_deeper(member, depth - 1) for member in members))
 
 
 def decode(data: bytes | str) -> Json:

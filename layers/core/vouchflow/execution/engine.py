@@ -122,6 +122,8 @@ class Engine:
         if advanced is None:
             return None
         after, turns = advanced
+        if result and result.tally and result.tally.is_mock and not after.is_mock:
+            after.has_mock_answer = True
         writes = [*given]
         if after.approvals_expire_at != before.approvals_expire_at:
             writes += bookkeeping.for_approvals(self._store, before, after)

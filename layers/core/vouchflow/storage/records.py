@@ -16,9 +16,8 @@ from vouchflow.storage.ports import ABSENT, Row, WriteConflictError
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
 
-_MOST_TRIES = 60
-_FIRST_PAUSE_SECONDS = 0.01
-_LONGEST_PAUSE_SECONDS = 0.5
+_MOST_TRIES = 40
+_LONGEST_PAUSE_SECONDS = 1.0
 
 
 class Record(Model):
@@ -45,12 +44,13 @@ def version_of(row: Row | None) -> int:
 async def retry_on_conflict(attempt: Callable[[], Awaitable[_T]]) -> _T:
     """Run a read followed by a conditional write again, with jitter, until it wins its race."""
     for tries in range(_MOST_TRIES):
+        started = time.monotonic()
         try:
             return await attempt()
         except WriteConflictError:
-            await asyncio.sleep(
-                random.uniform(0, min(_FIRST_PAUSE_SECONDS * 2**tries, _LONGEST_PAUSE_SECONDS))
-            )
+            # The losers must spread out over several tries' time, or they only collide again.
+            window = (time.monotonic() - started) * 4 * 2**tries
+            await asyncio.sleep(random.uniform(0, min(window, _LONGEST_PAUSE_SECONDS)))
     raise UnavailableError("The store is too busy to take this change. Try again.", code="store_busy")
 
 

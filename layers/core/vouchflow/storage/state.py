@@ -40,6 +40,9 @@ class ExecutionState(Record):
     trigger: Trigger = "api"
     resumed_from: str | None = None
     is_mock: bool = False
+    """Some of it goes to the mock."""
+    has_mock_answer: bool = False
+    """A remote provider can pass on a mock's answer, which nobody could know at the start."""
     force_mock: bool = False
     """Started under `--mock`: whichever process runs it must use the mock alone."""
     has_webhook: bool = False
