@@ -185,3 +185,23 @@ def test_an_execution_cannot_be_resumed_on_anothers_workflow(deployment, user):
     ended = user.run(flow(ask("a")))["id"]
 
     error(user.post(f"/executions/{ended}/resume", json={"workflowId": deployment.bob.save(DEFINITION)}), 404)
+
+
+def test_an_admin_cannot_show_one_user_anothers_workflow_by_resuming(deployment, user):
+    admin, definition = deployment.admin, flow(ask("b"))
+    path = f"/executions/{user.run(flow(ask('a')))['id']}/resume"
+
+    error(admin.post(path, json={"workflowId": deployment.bob.save(definition)}), 422)
+    mended = data(admin.post(path, json={"workflowId": admin.save(definition)}), 202)
+
+    assert user.finish(mended["id"])["owner"] == user.name
+
+
+def test_only_an_admin_can_list_anothers_executions_by_owner(deployment, user):
+    own = user.run(flow(ask("a")))
+    deployment.admin.run(own["workflowId"])
+
+    for filters in ({}, {"workflowId": own["workflowId"]}, {"status": "succeeded"}):
+        found = deployment.admin.every("/executions", owner=user.name, **filters)
+        assert [execution["id"] for execution in found] == [own["id"]]
+    assert deployment.bob.every("/executions", owner=user.name) == []

@@ -28,6 +28,17 @@ def test_a_token_from_the_settings_cannot_be_revoked_here(deployment):
     assert "AUTH_TOKENS" in error(deployment.admin.delete(f"/tokens/{token['id']}"), 409)["message"]
 
 
+def test_a_token_that_the_settings_would_keep_alive_is_not_called_revoked(own_server):
+    server = own_server()
+    token = data(server.admin.post("/tokens", json={"name": "twice"}), 201)
+
+    server.host.kill()
+    server.host.environment["AUTH_TOKENS"] += f",{token['authTokensEntry']}"
+    server.host.start()
+
+    assert "AUTH_TOKENS" in error(server.admin.delete(f"/tokens/{token['id']}"), 409)["message"]
+
+
 def test_the_allowlist_is_checked_on_save_and_shown_in_the_listing(deployment, provider):
     intern = deployment.intern
 

@@ -121,8 +121,26 @@ def test_nothing_in_a_request_is_ignored_or_converted(user):
     assert fault(user.get("/executions?workflow_id=x")) == ("query.workflow_id", "unknown_key")
     assert fault(user.get("/executions?limit=101")) == ("query.limit", "invalid_value")
     assert fault(user.put(workflow, json={}, headers={"if-match": "latest"}))[0] == "header.If-Match"
-    error(user.post("/executions/any/cancel", json={"force": True}), 422)
+    assert fault(user.post("/executions/any/cancel", json={"force": True})) == ("body", "unexpected")
+    assert fault(user.post(f"{workflow}/executions?workflowVersion=1")) == ("query", "unexpected")
+    assert fault(user.delete(f"{workflow}?version=1")) == ("query", "unexpected")
     assert user.read("/executions") == []
+    assert user.read(workflow)["version"] == 1
+
+
+def test_a_mistake_is_answered_with_what_to_send_instead(deployment):
+    admin = deployment.admin
+
+    for reply, advice in [
+        (
+            admin.post("/workflows/any/executions", json={"topic": "tides"}),
+            "input, webhookUrl, workflowVersion",
+        ),
+        (admin.get("/executions?page=2"), "limit, cursor, offset"),
+        (admin.put("/workflows/any", json={}, headers={"if-match": "latest"}), 'such as "3"'),
+        (admin.post("/tokens", json={"name": "Ada Lovelace"}), "letters, digits"),
+    ]:
+        assert advice in error(reply, 422)["message"]
 
 
 def test_only_the_configured_origins_may_read_replies(deployment):

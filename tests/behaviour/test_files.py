@@ -62,8 +62,13 @@ def test_a_local_upload_url_takes_one_put_of_the_announced_size_with_its_ticket(
     user = local_deployment.ada
     upload = user.announce(4)
     ticket = upload["uploadUrl"].rpartition("=")[2]
+    guessed = {"uploadUrl": upload["uploadUrl"].replace(ticket, "wrong")}
+    unknown = {"uploadUrl": upload["uploadUrl"].replace(upload["id"], "file_" + "0" * 26)}
 
-    error(user.send_bytes({"uploadUrl": upload["uploadUrl"].replace(ticket, "wrong")}, b"text"), 404)
+    # A 413 would show that the body was looked at before the ticket.
+    assert error(user.send_bytes(guessed, b"x" * (FILE_BYTES + 1)), 404) == error(
+        user.send_bytes(unknown, b"text"), 404
+    )
     error(user.send_bytes(upload, b"longer"), 422)
     error(user.send_bytes(upload, b"x" * (FILE_BYTES + 1)), 413)
     data(user.send_bytes(upload, b"text"))

@@ -39,15 +39,26 @@ def test_weekdays_count_as_in_unix_in_the_schedules_own_time_zone(user, path, da
     assert next_run - datetime.now(UTC) <= timedelta(days=7)
 
 
-def test_a_schedule_that_could_not_run_is_refused_with_the_cause(user, path):
+def test_a_schedule_that_could_not_run_is_refused_with_the_cause(user, path, webhooks):
     for body, cause in [
         ({"cron": "0 9 1 * 1"}, "day"),
         ({"cron": "0 9 * * * *"}, "five"),
+        ({"cron": "0 25 * * *"}, "hours 0-23"),
+        ({"cron": NEW_YEAR + " " * 500_000}, "five"),
+        ({"cron": NEW_YEAR, "enabled": False, "webhookUrl": "x" * 500_000}, "2048"),
+        ({"cron": NEW_YEAR, "webhookUrl": webhooks.inbox().url + "\n"}, "line break"),
         ({"cron": NEW_YEAR, "timezone": "Mars/Olympus"}, "timezone"),
         ({"cron": NEW_YEAR, "input": {"topic": 5}}, "topic"),
     ]:
         assert cause in str(error(user.post(path, json=body), 422))
     assert user.read("/schedules") == []
+
+
+def test_a_schedule_that_an_admin_makes_belongs_to_the_workflows_owner(deployment, user, path):
+    made = data(deployment.admin.post(path, json={"cron": NEW_YEAR}), 201)
+
+    assert made["owner"] == user.name
+    assert user.read("/schedules") == [made]
 
 
 def test_a_schedule_fires_as_its_owner_for_as_long_as_they_have_a_token(deployment, user, path, webhooks):

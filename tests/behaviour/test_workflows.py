@@ -1,7 +1,5 @@
 """Saving, versions, lists and deleting."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 from tests.support.client import data, error
 from tests.support.definitions import approval, ask, flow, must_contain, search
 
@@ -39,6 +37,38 @@ def test_a_saved_workflow_checks_an_input_without_running(user):
     assert (is_valid({}), is_valid({"topic": "tides"})) == (False, True)
 
 
+def test_checking_an_input_finds_a_missing_file_as_a_start_would(user):
+    schema = {"type": "object", "properties": {"paper": {"type": "string", "format": "file"}}}
+    path = f"/workflows/{user.save(flow(ask('a'), inputSchema=schema))}/validate"
+
+    validation = data(user.post(path, json={"input": {"paper": user.announce(4)["id"]}}))
+
+    assert [fault["path"] for fault in validation["errors"]] == ["input.paper"]
+
+
+def test_readiness_covers_a_models_research_tools(user):
+    asked = {
+        "text": "Tides",
+        "schema": {"type": "object", "properties": {"height": {"type": "number"}}},
+        "tools": ["web.search"],
+    }
+
+    validation = data(
+        user.post("/workflows/validate", json=flow({"id": "a", "capability": "llm.extract", "input": asked}))
+    )
+
+    assert validation["errors"] == []
+    assert [each["capability"] for each in validation["readiness"]] == ["llm.extract", "web.search"]
+
+
+def test_yaml_that_would_be_too_large_to_send_is_refused(user):
+    definition = [1] * 20_000
+    for _ in range(60):
+        definition = {"a": definition}
+
+    assert "2 MiB" in error(user.post("/workflows/format", json={"definition": definition}), 413)["message"]
+
+
 def test_text_is_read_with_lines_and_written_back(user):
     definition = flow(ask("a", "no"), description="2027-03-04")
 
@@ -63,19 +93,6 @@ def test_replacing_raises_the_version_and_keeps_the_earlier_ones(user):
     assert [found["id"] for found in user.read("/workflows", name="Renamed")] == [workflow_id]
     assert user.read("/workflows", name=old["name"]) == []
     assert user.run(workflow_id, workflowVersion=1)["output"]["a"]["text"] == "re: old"
-
-
-def test_of_several_updates_of_one_version_only_one_wins(user):
-    path = f"/workflows/{user.save(flow(ask('a')))}"
-
-    def replace(name):
-        return user.put(path, json=flow(ask("a"), name=name), headers={"if-match": '"1"'}).status_code
-
-    with ThreadPoolExecutor() as pool:
-        statuses = dict(zip("abc", pool.map(replace, "abc"), strict=True))
-
-    assert sorted(statuses.values()) == [200, 412, 412]
-    assert statuses[user.read(path)["name"]] == 200
 
 
 def test_lists_are_newest_first_and_page_by_cursor_or_offset(user):

@@ -1,5 +1,7 @@
 """Reading a request's body, which is untrusted and may never end."""
 
+import asyncio
+
 from starlette.requests import ClientDisconnect, Request
 
 from vouchflow.api.replies import JSON, UnsupportedMediaTypeError
@@ -8,6 +10,8 @@ from vouchflow.base.errors import InvalidError
 from vouchflow.base.jsondata import Json
 
 _BODY = "The request body"
+# Reading more than this would hold up other requests for longer than a thread takes to start on it.
+_QUICK_BYTES = 16 * limits.KIB
 
 
 async def read_bytes(request: Request, what: str, limit: int) -> bytes:
@@ -37,7 +41,10 @@ class JsonRequest(Request):
             return
         if self.headers.get("content-type", "").partition(";")[0].strip().lower() != JSON:
             raise UnsupportedMediaTypeError(f"{_BODY} must be JSON, sent with `Content-Type: {JSON}`.")
-        self._value = jsondata.parse(self._data, _BODY)
+        if len(self._data) <= _QUICK_BYTES:
+            self._value = jsondata.parse(self._data, _BODY)
+        else:
+            self._value = await asyncio.to_thread(jsondata.parse, self._data, _BODY)
 
     async def body(self) -> bytes:
         return self._data

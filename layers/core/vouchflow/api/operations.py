@@ -16,17 +16,16 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from vouchflow.api import replies
+from vouchflow.api import faults, replies
 from vouchflow.api.bodies import JsonRequest
 from vouchflow.api.parameters import current_service
-from vouchflow.base.errors import InvalidError
+from vouchflow.service.access import Allowance
 from vouchflow.service.callers import Permission
 
 PREFIX = "/api/v1"
 
 Endpoint: TypeAlias = Callable[..., Awaitable[Any]]
 Audience: TypeAlias = Literal["anyone", "ticket", "user", "owner", "admin"]
-Allowance: TypeAlias = Literal["execution", "probe"]
 
 
 class Options(TypedDict, total=False):
@@ -47,7 +46,6 @@ class Operation:
     """The statuses that are its own. Those that follow from the conventions are documented anyway."""
     permission: Permission | None = None
     allowance: Allowance | None = None
-    """A rate limit that it counts against, besides the one for every request."""
 
     @property
     def needs_token(self) -> bool:
@@ -124,8 +122,16 @@ class _CheckedRoute(APIRoute):
             await self._operation.admit(request)
             request = JsonRequest(request.scope, request.receive)
             await request.load()
-            if self.body_field is None and await request.json() not in (None, {}):
-                raise InvalidError("This route takes no body.", code="invalid_request")
+            await self._refuse_what_would_be_ignored(request)
             return await validate_and_run(request)
 
         return handle
+
+    async def _refuse_what_would_be_ignored(self, request: Request) -> None:
+        """Otherwise `DELETE /workflows/{id}?version=1` would delete every version."""
+        if request.query_params and not self.dependant.query_params:
+            raise faults.invalid_request(
+                faults.problem("query", "unexpected", "This route takes no parameters.")
+            )
+        if self.body_field is None and await request.json() not in (None, {}):
+            raise faults.invalid_request(faults.problem("body", "unexpected", "This route takes no body."))

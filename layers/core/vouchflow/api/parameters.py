@@ -4,8 +4,10 @@ from typing import Annotated, Self, TypeAlias
 
 from fastapi import Depends, Path
 from pydantic import ConfigDict, Field, model_validator
+from pydantic_core import PydanticCustomError
 from starlette.requests import Request
 
+from vouchflow.api.faults import UNKNOWN_KEY
 from vouchflow.base.model import Model
 from vouchflow.service.assembly import Service
 from vouchflow.service.callers import Caller
@@ -35,6 +37,18 @@ class Parameters(Model):
 
     # FastAPI's own wrappers of a deferred model warn when they are built.
     model_config = ConfigDict(extra="forbid", validate_by_name=False, defer_build=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_key(cls, given: object) -> object:
+        """pydantic would report every one, however many, and none with the keys to choose from."""
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in given if isinstance(given, dict) else ():
+            if key not in known:
+                raise PydanticCustomError(
+                    UNKNOWN_KEY, "Unknown key", {"key": key[:100], "known": ", ".join(known)}
+                )
+        return given
 
 
 class RequestBody(Parameters):

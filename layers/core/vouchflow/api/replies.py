@@ -8,14 +8,14 @@ from fastapi.exceptions import RequestValidationError
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
+from vouchflow.api import faults
 from vouchflow.base import jsondata
-from vouchflow.base.errors import InvalidError, RateLimitedError, UnauthenticatedError, VouchflowError
-from vouchflow.base.jsondata import Json, JsonObject
+from vouchflow.base.errors import RateLimitedError, UnauthenticatedError, VouchflowError
+from vouchflow.base.jsondata import JsonObject
 from vouchflow.base.redaction import redact_json
 from vouchflow.service.views import Download, Page, Workflow
 
 JSON = "application/json"
-_MOST_FAULTS = 20
 
 request_id: ContextVar[str] = ContextVar("request_id")
 
@@ -57,7 +57,7 @@ def failure(error: VouchflowError) -> Response:
 
 async def answer_exception(_: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
-        error = _describe_faults(error)
+        error = faults.describe(error)
     if not isinstance(error, VouchflowError):
         # Its text may hold anything, so it goes to the log alone.
         error = VouchflowError(f"Something went wrong. The log has the cause, under {request_id.get()}.")
@@ -84,19 +84,3 @@ def _advice(error: VouchflowError) -> dict[str, str]:
         case RateLimitedError():
             return {"retry-after": str(math.ceil(error.details["retryAfterSeconds"]))}
     return {}
-
-
-def _describe_faults(error: RequestValidationError) -> InvalidError:
-    problems = [_describe_fault(fault) for fault in error.errors()[:_MOST_FAULTS]]
-    summary = "; ".join(f"{problem['path']}: {problem['message']}" for problem in problems)
-    return InvalidError(f"The request is not valid. {summary}.", code="invalid_request", details=problems)
-
-
-def _describe_fault(fault: Json) -> dict[str, str]:
-    path = ".".join(map(str, fault["loc"]))
-    if fault["type"] == "extra_forbidden":
-        return {"path": path, "code": "unknown_key", "message": "This key is not known"}
-    if fault["type"] in ("model_type", "model_attributes_type", "dict_type"):
-        return {"path": path, "code": "wrong_type", "message": "Input should be a JSON object"}
-    code = "missing" if fault["type"] == "missing" else "invalid_value"
-    return {"path": path, "code": code, "message": fault["msg"].removeprefix("Value error, ")}

@@ -1,5 +1,6 @@
 """The local server."""
 
+import gc
 import socket
 from collections.abc import Callable
 from types import FrameType
@@ -69,6 +70,8 @@ class _Server(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
+        # What start-up made lives as long as the process, so collections need not pause to walk it.
+        gc.freeze()
         self._on_ready()
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:

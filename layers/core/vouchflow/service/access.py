@@ -4,17 +4,19 @@ import hmac
 import math
 import time
 from collections.abc import Iterable
-from typing import Literal, Protocol, TypeVar
+from typing import Literal, Protocol, TypeAlias, TypeVar
 
 from vouchflow.base.errors import ForbiddenError, NotFoundError, RateLimitedError, UnauthenticatedError
 from vouchflow.base.settings import EVERYONE, ConfiguredToken, Role, Settings
 from vouchflow.base.tokens import token_hash
 from vouchflow.service import views
-from vouchflow.service.callers import PERMISSIONS, Permission
-from vouchflow.service.callers import Caller as Caller
+from vouchflow.service.callers import PERMISSIONS, Caller, Permission
 from vouchflow.storage.ports import Add, Key
 from vouchflow.storage.store import Store
 from vouchflow.storage.tokens import TokenRecord
+
+Allowance: TypeAlias = Literal["execution", "probe"]
+"""What has a rate limit of its own, besides the one for every request."""
 
 
 class _Owned(Protocol):
@@ -53,7 +55,7 @@ class Access:
         matches = [each for each in self._settings.auth_tokens if hmac.compare_digest(each.sha256, sha256)]
         return matches[0] if matches else await self._store.tokens.by_hash(sha256)
 
-    async def limit(self, caller: Caller, kind: Literal["execution", "probe"]) -> None:
+    async def limit(self, caller: Caller, kind: Allowance) -> None:
         settings = self._settings
         most = (
             settings.probe_rate_limit_per_minute
@@ -88,6 +90,10 @@ class Access:
         if not roles:
             raise ForbiddenError(f"{owner} has no token left.", code="owner_revoked")
         return Caller(owner, "admin" if "admin" in roles else "user", request_id)
+
+    async def on_behalf_of(self, caller: Caller, owner: str) -> Caller:
+        """The owner, when an admin sets something going that will be theirs."""
+        return caller if caller.name == owner else await self.acting_for(owner, caller.request_id)
 
     async def require(self, caller: Caller, permission: Permission) -> None:
         if not caller.may(permission):

@@ -17,6 +17,7 @@ from vouchflow.service.purge import Purge
 from vouchflow.service.schedules import Schedules
 from vouchflow.service.starts import Starts
 from vouchflow.service.sweep import Sweep
+from vouchflow.service.ticks import Ticks
 from vouchflow.service.timekeeper import Timekeeper
 from vouchflow.service.tokens import Tokens
 from vouchflow.service.webhooks import Webhooks
@@ -60,7 +61,8 @@ class Service(Runtime):
         timekeeper = Timekeeper(self.store, timers)
         starts = Starts(self, access, self.workflows, webhooks)
         self.executions = Executions(self, access, self.workflows, starts)
-        self.schedules = Schedules(self, access, self.workflows, starts, timekeeper)
+        ticks = Ticks(self, access, starts, timekeeper)
+        self.schedules = Schedules(self, access, self.workflows, webhooks, timekeeper, ticks)
         self.sweep = Sweep(self, timekeeper, webhooks, Purge(self, timekeeper))
         self.providers = Providers(self, access)
         self.files = Files(self.store, access)

@@ -10,6 +10,8 @@ from vouchflow.base.errors import InvalidError
 
 _NAMES = "JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC|SUN|MON|TUE|WED|THU|FRI|SAT"
 _FIELD = re.compile(rf"(?:[0-9*,/-]|{_NAMES}){{1,180}}", re.IGNORECASE)
+_LONGEST_EXPRESSION = 1000
+_RANGES = "Minutes are 0-59, hours 0-23, days 1-31, months 1-12 and weekdays 0-7; a range runs upwards"
 _ZONE = re.compile(r"UTC|[A-Z][\w+-]{0,30}(?:/[\w+-]{1,30}){1,2}", re.ASCII)
 
 
@@ -18,7 +20,11 @@ class Cron:
 
     def __init__(self, expression: str, timezone: str) -> None:
         fields = expression.split()
-        if len(fields) != 5 or not all(map(_FIELD.fullmatch, fields)):
+        if (
+            len(expression) > _LONGEST_EXPRESSION
+            or len(fields) != 5
+            or not all(map(_FIELD.fullmatch, fields))
+        ):
             raise _bad_cron(
                 "it takes five fields (minute, hour, day, month, weekday), such as `0 9 * * MON-FRI`"
             )
@@ -29,7 +35,7 @@ class Cron:
         try:
             parsed = CronSim(self._expression, datetime.now(UTC))
         except CronSimError as error:
-            raise _bad_cron(str(error).lower()) from None
+            raise _bad_cron(f"{str(error).lower()}. {_RANGES}") from None
         self.minutes, self.hours, self.months = parsed.minutes, parsed.hours, parsed.months
         self.days = None if fields[2] == "*" else parsed.days
         self.weekdays = (

@@ -75,6 +75,12 @@ class Executions:
         request = await self._store.executions.request(state.id)
         if request is None or not state.has_ended:
             raise ConflictError(f"The execution is {state.status}; only one that has ended can be resumed.")
+        if workflow_id not in (None, state.workflow_id):
+            other = await self._workflows.head(caller, workflow_id or "")
+            if other.owner not in (caller.name, state.owner):
+                raise InvalidError(
+                    f"That workflow is {other.owner}'s, and resuming would show it to {state.owner}."
+                )
         order = Order(
             workflow_id=workflow_id or state.workflow_id,
             workflow_version=workflow_version,
@@ -108,7 +114,7 @@ class Executions:
         audited = caller.did(action, state.id, stepId=step.id, comment=comment)
         decided = await self._runtime.approvals.decide(state, step.position, decision, audited)
         if decided is None:
-            raise ConflictError(f"Step {step.id!r} is not waiting for approval.")
+            raise ConflictError(f"Step {step.id!r} is not waiting for approval, or has been decided.")
         return summary(decided)
 
     async def get(
@@ -143,7 +149,7 @@ class Executions:
         state, step = await self._step(caller, execution_id, step_id, index)
         return await self._presenter.step(state, step, index, size_limit)
 
-    async def body(
+    async def download(
         self,
         caller: Caller,
         execution_id: str,
@@ -153,12 +159,14 @@ class Executions:
     ) -> views.Download:
         """A step's input or output, or with no step the execution's output."""
         if step_id is None:
-            body = await self._engine.output(await self._state(caller, execution_id))
+            state = await self._state(caller, execution_id)
+            body, whose = await self._engine.output(state), f"The execution ({state.status})"
         else:
             state, step = await self._step(caller, execution_id, step_id, index)
             body = getattr(await self._results.one(state.id, Unit(step.id, index)), part, None)
+            whose = f"Step {step.id!r} ({state.steps[step.position]})" if index is None else "The element"
         if body is None:
-            raise NotFoundError(f"It has no {part}.")
+            raise NotFoundError(f"{whose} has no {part}.")
         url = self._store.bodies.url(body) if body.size > limits.REPLY_BYTES // 2 else None
         return views.Download(url=url) if url else views.Download(value=await self._store.bodies.load(body))
 
@@ -179,10 +187,11 @@ class Executions:
         *,
         workflow_id: str | None = None,
         status: ExecutionStatus | None = None,
+        owner: str | None = None,
     ) -> views.Page[views.ExecutionSummary]:
         if workflow_id is not None:
             await self._workflows.head(caller, workflow_id)
-        listing = executions.listing(status, owner=caller.sees_only, workflow_id=workflow_id)
+        listing = executions.listing(status, owner=caller.sees_only or owner, workflow_id=workflow_id)
         found = await read_slice(self._store.table, listing, "exe", page)
         states = await self._store.executions.states(found.ids)
         existing = await self._store.workflows.heads([state.workflow_id for state in states])
@@ -191,6 +200,7 @@ class Executions:
             for state in states
             if state.workflow_id in existing
             and caller.sees_only in (None, state.owner)
+            and owner in (None, state.owner)
             and status in (None, state.status)
         ]
         return views.Page(items=shown, next_cursor=found.next_cursor)
@@ -206,9 +216,10 @@ class Executions:
         self, caller: Caller, execution_id: str, step_id: str, index: int | None = None
     ) -> tuple[ExecutionState, PlannedStep]:
         state = await self._state(caller, execution_id)
-        step = (await self._engine.plan(state)).by_id.get(step_id)
+        steps = (await self._engine.plan(state)).by_id
+        step = steps.get(step_id)
         if step is None:
-            raise NotFoundError("The execution has no such step.")
+            raise NotFoundError(f"The execution has no such step. It has {', '.join(steps)}.")
         fan = state.fans.get(step.position)
         if index is not None and not (fan and 0 <= index < fan.total):
             raise NotFoundError(f"Step {step.id!r} has no such element.")

@@ -1,6 +1,7 @@
 import hmac
 import secrets
 import time
+from collections.abc import Awaitable, Callable
 
 from vouchflow.base import jsondata, limits
 from vouchflow.base.errors import ConflictError, InvalidError, NotFoundError
@@ -9,7 +10,7 @@ from vouchflow.base.tokens import token_hash
 from vouchflow.service import views
 from vouchflow.service.access import Access
 from vouchflow.service.callers import Caller
-from vouchflow.storage.ports import Delete, Put, Write
+from vouchflow.storage.ports import Delete, Put, Row
 from vouchflow.storage.records import retry_on_conflict
 from vouchflow.storage.store import Store
 from vouchflow.storage.uploads import FileRecord, file_key, landing_key
@@ -30,15 +31,13 @@ class Files:
         url = self._store.blobs.upload_url(landing_key(file.id), size)
         return views.Upload(id=file.id, upload_url=url or f"/api/v1/files/{file.id}/content?ticket={ticket}")
 
-    async def receive(self, file_id: str, ticket: str, data: bytes) -> None:
+    async def receive(self, file_id: str, ticket: str, read: Callable[[], Awaitable[bytes]]) -> None:
+        """The bytes are read only once the ticket has been checked, since anyone can send this request."""
+        await self._awaited(file_id, ticket)
+        data = await read()
+
         async def attempt() -> None:
-            file, row = await self._uploads.find(file_id)
-            is_fresh = time.time() - file.created_at < _TICKET_SECONDS
-            if not (is_fresh and hmac.compare_digest(file.ticket_sha256 or "", token_hash(ticket))):
-                raise NotFoundError("This upload URL is wrong or has expired.")
-            if file.sha256:
-                raise ConflictError("The file has already been uploaded.")
-            await self._uploads.seal(row, data)
+            await self._uploads.seal(await self._awaited(file_id, ticket), data)
 
         await retry_on_conflict(attempt)
 
@@ -48,11 +47,26 @@ class Files:
         return file.id
 
     async def delete(self, caller: Caller, file_id: str) -> None:
-        file = await self._access.owned(caller, "file", await self._uploads.record(file_id))
-        # The content goes first: while the record stands, a failed deletion can be repeated.
-        await self._uploads.delete_content(file.id)
-        writes: list[Write] = [Delete(file_key(file.id)), caller.did("file.delete", file.id, name=file.name)]
-        await retry_on_conflict(lambda: self._store.table.write(writes))
+        async def attempt() -> None:
+            file = await self._access.owned(caller, "file", await self._uploads.record(file_id))
+            _, row = await self._uploads.find(file.id)
+            # The content goes first: while the record stands, a failed deletion can be repeated.
+            await self._uploads.delete_content(file.id)
+            audited = caller.did("file.delete", file.id, name=file.name)
+            await self._store.table.write([Delete(row.key, expect=row.version), audited])
+
+        await retry_on_conflict(attempt)
+
+    async def _awaited(self, file_id: str, ticket: str) -> Row:
+        """The row of the file that this ticket may still fill. A stranger cannot tell whether it exists."""
+        file = await self._uploads.record(file_id)
+        is_fresh = file is not None and time.time() - file.created_at < _TICKET_SECONDS
+        if not (file and is_fresh and hmac.compare_digest(file.ticket_sha256 or "", token_hash(ticket))):
+            raise NotFoundError("This upload URL is wrong or has expired.")
+        file, row = await self._uploads.find(file.id)
+        if file.sha256:
+            raise ConflictError("The file has already been uploaded.")
+        return row
 
     async def _announce(
         self, caller: Caller, name: str, content_type: str, size: int, ticket: str | None

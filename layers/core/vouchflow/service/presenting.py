@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
+from vouchflow.base import jsondata
 from vouchflow.base.jsondata import Json
 from vouchflow.execution import elements
 from vouchflow.execution.assembly import Runtime
@@ -15,7 +16,7 @@ from vouchflow.workflow.plan import Plan, PlannedStep
 
 _Name = TypeVar("_Name")
 
-# What a reply needs besides inputs and outputs: statuses, errors and summaries of 50 steps or 200 elements.
+# What a reply needs besides inputs and outputs: the statuses, errors and summaries of 50 steps.
 _ENVELOPE_BYTES = 256 * 1024
 
 
@@ -93,25 +94,16 @@ class Presenter:
         else:
             result = await self._results.one(state.id, Unit(step.id, index))
         bodies = {(part, step.id): getattr(result, part, None) for part in ("input", "output", "calls")}
-        values = await self._load(bodies, size_limit)
+        items = await self._element_fields(state, step) if index is None else []
+        values = await self._load(bodies, size_limit and size_limit - len(jsondata.encode(items)))
         fields = self._step_fields(state, step, result, values, index)
         if bodies["input", step.id] and ("input", step.id) not in values:
             fields["input_url"] = _value_url(state, Unit(step.id, index), "input")
-        if index is None and (fan := state.fans.get(step.position)):
-            stored = {each.element: each for each in await self._results.of_elements(state.id, step.id)}
-            fields["items"] = [
-                {
-                    "index": each,
-                    **_work_fields(
-                        state, _element_status(state, step, each, stored.get(each)), stored.get(each)
-                    ),
-                }
-                for each in range(fan.total)
-            ]
         details = {
             "index": index,
             "input": values.get(("input", step.id)),
             "calls": values.get(("calls", step.id), []),
+            "items": items,
         }
         return views.StepDetail.model_validate(fields | details)
 
@@ -149,6 +141,17 @@ class Presenter:
                 # It moved on after the state was read. The reply shows one moment.
                 del results[step.id]
         return results
+
+    async def _element_fields(self, state: ExecutionState, step: PlannedStep) -> list[dict[str, Any]]:
+        fan = state.fans.get(step.position)
+        if fan is None:
+            return []
+        stored = {each.element: each for each in await self._results.of_elements(state.id, step.id)}
+        results = [stored.get(index) for index in range(fan.total)]
+        return [
+            {"index": index, **_work_fields(state, _element_status(state, step, index, result), result)}
+            for index, result in enumerate(results)
+        ]
 
     async def _load(self, bodies: Mapping[_Name, Body | None], room: int | None) -> dict[_Name, Json]:
         chosen = {name: body for name, body in bodies.items() if body}

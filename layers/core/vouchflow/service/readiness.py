@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from vouchflow.base.errors import ConflictError
 from vouchflow.providers.manager import ProviderManager
 from vouchflow.service import views
-from vouchflow.workflow.definition import APPROVAL
+from vouchflow.workflow.definition import APPROVAL, Definition
 from vouchflow.workflow.plan import Plan
 
 
-def uses_of(plan: Plan) -> list[tuple[str, str | None]]:
+def uses_of(definition: Definition) -> list[tuple[str, str | None]]:
     """Each capability with the provider that is pinned for it, research tools included."""
     uses: dict[tuple[str, str | None], None] = {}
-    for step in plan.definition.steps:
+    for step in definition.steps:
         uses[step.capability, step.provider] = None
         tools = step.input.get("tools") if step.capability == "llm.extract" else None
         if isinstance(tools, list):
@@ -38,7 +38,7 @@ def _readiness_of(providers: ProviderManager, capability: str, pinned: str | Non
 
 def require_ready(providers: ProviderManager, plan: Plan) -> bool:
     """Refuse a plan that could not run to its end. Gives whether any of it goes to the mock."""
-    found = readiness(providers, uses_of(plan))
+    found = readiness(providers, uses_of(plan.definition))
     if missing := [each for each in found if not each.available]:
         raise ConflictError(
             " ".join(each.message or "" for each in missing),
@@ -46,3 +46,10 @@ def require_ready(providers: ProviderManager, plan: Plan) -> bool:
             details=[each.model_dump() for each in missing],
         )
     return any(each.is_mock for each in found)
+
+
+def require_prices(providers: ProviderManager, plan: Plan) -> None:
+    """Refuse a plan with a call whose price is not known. Loading the prices is slow."""
+    for capability, pinned in uses_of(plan.definition):
+        if capability != APPROVAL:
+            providers.require_prices(capability, pinned)

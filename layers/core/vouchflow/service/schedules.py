@@ -2,11 +2,10 @@
 
 import time
 from datetime import UTC, datetime
-from typing import Any
 
 from pydantic import Field
 
-from vouchflow.base import jsondata
+from vouchflow.base import jsondata, limits
 from vouchflow.base.errors import UnavailableError
 from vouchflow.base.ids import is_id, new_id
 from vouchflow.base.jsondata import JsonObject
@@ -17,17 +16,20 @@ from vouchflow.service import views
 from vouchflow.service.access import Access
 from vouchflow.service.callers import Caller
 from vouchflow.service.cron import Cron
+from vouchflow.service.deleting import while_unchanged
+from vouchflow.service.inputs import checked_input
 from vouchflow.service.paging import PageRequest, read_slice
 from vouchflow.service.readiness import uses_of
-from vouchflow.service.starts import Starts
 from vouchflow.service.ticks import Ticks
 from vouchflow.service.timekeeper import Timekeeper
+from vouchflow.service.webhooks import Webhooks, check_spelling
 from vouchflow.service.workflows import Workflows
 from vouchflow.storage import schedules, workflows
 from vouchflow.storage.bodies import Body
 from vouchflow.storage.ports import Put, Require, Row
 from vouchflow.storage.records import retry_on_conflict
 from vouchflow.storage.schedules import ScheduleRecord, schedule_key
+from vouchflow.storage.workflows import WorkflowHead
 
 
 class ScheduleRequest(Model):
@@ -40,23 +42,33 @@ class ScheduleRequest(Model):
 
 class Schedules:
     def __init__(
-        self, runtime: Runtime, access: Access, saved: Workflows, starts: Starts, timekeeper: Timekeeper
+        self,
+        runtime: Runtime,
+        access: Access,
+        saved: Workflows,
+        webhooks: Webhooks,
+        timekeeper: Timekeeper,
+        ticks: Ticks,
     ) -> None:
         self._plans = runtime.engine.plans
         self._store = runtime.store
         self._access = access
         self._workflows = saved
-        self._starts = starts
+        self._webhooks = webhooks
         self._timekeeper = timekeeper
-        self.tick = Ticks(runtime, access, starts, timekeeper).tick
+        self.tick = ticks.tick
 
     async def create(self, caller: Caller, workflow_id: str, request: ScheduleRequest) -> views.Schedule:
-        schedule_id = new_id("sch")
+        head, schedule_id = await self._workflows.head(caller, workflow_id), new_id("sch")
+        body = await self._accept(caller, head, schedule_id, request)
+        fields: JsonObject = dict(request) | {"input": body}
+        # It runs whatever the workflow's owner saves next, so it must not run with an admin's rights.
+        schedule = ScheduleRecord(
+            id=schedule_id, workflow_id=head.id, owner=head.owner, created_at=time.time(), **fields
+        )
 
-        async def attempt() -> ScheduleRecord:
-            body = await self._accept(caller, caller.name, workflow_id, schedule_id, request)
-            fields: dict[str, Any] = dict(request) | {"input": body, "created_at": time.time()}
-            schedule = ScheduleRecord(id=schedule_id, workflow_id=workflow_id, owner=caller.name, **fields)
+        async def attempt() -> None:
+            await self._workflows.head(caller, workflow_id)
             await self._store.table.write(
                 [
                     Require(workflows.head_key(workflow_id)),
@@ -65,22 +77,25 @@ class Schedules:
                     *self._changed(caller, "schedule.create", schedule),
                 ]
             )
-            return schedule
 
-        schedule = await retry_on_conflict(attempt)
+        await retry_on_conflict(attempt)
         try:
             await self._timekeeper.follow(schedule.id)
         except UnavailableError:
             # The caller is told that it failed, so it must not stay and begin to fire later.
-            await self._remove(caller, schedule)
+            await self._remove(caller, schedule.id)
             raise
         return await self._view(schedule)
 
     async def replace(self, caller: Caller, schedule_id: str, request: ScheduleRequest) -> views.Schedule:
+        found, _ = await self._find(caller, schedule_id)
+        head = await self._workflows.head(caller, found.workflow_id)
+        body = await self._accept(caller, head, schedule_id, request)
+        fields: JsonObject = dict(request) | {"input": body}
+
         async def attempt() -> ScheduleRecord:
             current, row = await self._find(caller, schedule_id)
-            body = await self._accept(caller, current.owner, current.workflow_id, schedule_id, request)
-            schedule = current.model_copy(update=dict(request) | {"input": body})
+            schedule = current.model_copy(update=fields)
             stored = Put(row.key, schedule.encode(), expect=row.version)
             await self._store.table.write([stored, *self._changed(caller, "schedule.update", schedule)])
             return schedule
@@ -90,10 +105,9 @@ class Schedules:
         return await self._view(schedule)
 
     async def delete(self, caller: Caller, schedule_id: str) -> None:
-        schedule, _ = await self._find(caller, schedule_id)
-        await self._remove(caller, schedule)
+        await self._remove(caller, schedule_id)
         with left_to_the_sweep("A schedule was deleted, but not its timer"):
-            await self._timekeeper.follow(schedule.id)
+            await self._timekeeper.follow(schedule_id)
 
     async def get(self, caller: Caller, schedule_id: str) -> views.Schedule:
         return await self._view((await self._find(caller, schedule_id))[0])
@@ -108,12 +122,9 @@ class Schedules:
         rows = await self._store.table.get_many([schedule_key(schedule_id) for schedule_id in found.ids])
         stored = [ScheduleRecord.decode(row) for row in rows.values()]
         existing = await self._store.workflows.heads([schedule.workflow_id for schedule in stored])
-        shown = {
-            each.id: each
-            for each in stored
-            if each.workflow_id in existing and caller.sees_only in (None, each.owner)
-        }
-        found = found.fitting(shown[each].input.size if each in shown else 0 for each in found.ids)
+        shown = {each.id: each for each in stored if each.workflow_id in existing}
+        sizes = {each.id: len(each.encode()) + each.input.size for each in shown.values()}
+        found = found.fitting(sizes.get(each, 0) for each in found.ids)
         items = [await self._view(shown[each]) for each in found.ids if each in shown]
         return views.Page(items=items, next_cursor=found.next_cursor)
 
@@ -127,29 +138,37 @@ class Schedules:
         return schedule, row
 
     async def _accept(
-        self, caller: Caller, owner: str, workflow_id: str, schedule_id: str, request: ScheduleRequest
+        self, caller: Caller, head: WorkflowHead, schedule_id: str, request: ScheduleRequest
     ) -> Body:
         """Refuse now what every tick would refuse. Gives the input, without the defaults of today's version."""
-        head = await self._workflows.head(caller, workflow_id)
         Cron(request.cron, request.timezone)
         jsondata.check(request.input, "The input")
+        data = jsondata.encode_within(request.input, "The input", limits.DOCUMENT_BYTES)
+        check_spelling(request.webhook_url or "")
         # Switching a schedule off must work even when its workflow has changed under it.
         if request.enabled:
+            owner = await self._access.on_behalf_of(caller, head.owner)
             plan = await self._plans.get(head.id, head.version)
-            await self._access.require_capabilities(caller, (name for name, _ in uses_of(plan)), head.id)
-            await self._starts.checked_input(plan, request.input, owner)
-            await self._starts.check_webhook_url(request.webhook_url)
-        return await self._store.bodies.store(
-            schedules.folder(head.id, schedule_id), jsondata.encode(request.input)
-        )
+            await self._access.require_capabilities(
+                owner, (name for name, _ in uses_of(plan.definition)), head.id
+            )
+            await checked_input(self._store.uploads, plan, request.input, owner.name)
+            if request.webhook_url is not None:
+                await self._webhooks.check_url(request.webhook_url)
+        return await self._store.bodies.store(schedules.folder(head.id, schedule_id), data)
 
     def _changed(self, caller: Caller, action: str, schedule: ScheduleRecord) -> tuple[Put, Put]:
         details = {"workflowId": schedule.workflow_id, "cron": schedule.cron, "enabled": schedule.enabled}
         return caller.did(action, schedule.id, **details), self._timekeeper.noting(schedule.id)
 
-    async def _remove(self, caller: Caller, schedule: ScheduleRecord) -> None:
-        writes = [*schedules.deleting(schedule), *self._changed(caller, "schedule.delete", schedule)]
-        await retry_on_conflict(lambda: self._store.table.write(writes))
+    async def _remove(self, caller: Caller, schedule_id: str) -> None:
+        async def attempt() -> ScheduleRecord:
+            schedule, row = await self._find(caller, schedule_id)
+            deletions = while_unchanged(row, schedules.deleting(schedule))
+            await self._store.table.write([*deletions, *self._changed(caller, "schedule.delete", schedule)])
+            return schedule
+
+        schedule = await retry_on_conflict(attempt)
         await self._store.blobs.delete_folder(schedules.folder(schedule.workflow_id, schedule.id))
 
     async def _view(self, schedule: ScheduleRecord) -> views.Schedule:

@@ -32,10 +32,10 @@ class Ticks:
 
     async def _try(self, schedule_id: str, scheduled_at: datetime, missed: bool) -> None:
         row = await self._store.table.get(schedule_key(schedule_id))
-        schedule = ScheduleRecord.decode(row) if row else None
-        if row is None or schedule is None:
+        if row is None:
             await self._timekeeper.follow(schedule_id)
             return
+        schedule = ScheduleRecord.decode(row)
         at = scheduled_at.timestamp()
         if _has_been_seen(schedule, at):
             return
@@ -47,11 +47,12 @@ class Ticks:
                 input=await self._store.bodies.load(schedule.input),
                 webhook_url=schedule.webhook_url,
                 trigger="schedule",
+                schedule_id=schedule.id,
                 date=scheduled_at.astimezone(ZoneInfo(schedule.timezone)).date().isoformat(),
             )
             owner = await self._access.acting_for(schedule.owner, request_id)
-            await self._starts.try_once(
-                owner, order, execution_id, [_noting(row, schedule, at, execution_id, None)]
+            await self._starts.create(
+                owner, order, execution_id, _noting(row, schedule, at, execution_id, None)
             )
         except UnavailableError:
             raise

@@ -8,8 +8,10 @@ from vouchflow.base.tokens import new_token, token_hash
 from vouchflow.service import views
 from vouchflow.service.access import Access
 from vouchflow.service.callers import PERMISSIONS, Caller
+from vouchflow.service.deleting import while_unchanged
 from vouchflow.service.paging import PageRequest, read_rows
 from vouchflow.storage import audit, tokens
+from vouchflow.storage.ports import Key
 from vouchflow.storage.records import retry_on_conflict
 from vouchflow.storage.store import Store
 from vouchflow.storage.tokens import TokenRecord
@@ -19,6 +21,7 @@ class Tokens:
     def __init__(self, settings: Settings, store: Store, access: Access) -> None:
         self._store = store
         self._access = access
+        self._configured_hashes = {each.sha256 for each in settings.auth_tokens}
         # Their ids sort before any stored token's, so one cursor pages through both kinds.
         self._configured = [
             views.Token(
@@ -31,7 +34,7 @@ class Tokens:
         await self._access.require(caller, "tokens:manage")
         if not re.fullmatch(USER_NAME, name):
             raise InvalidError(
-                "A name starts with a letter or digit, and has at most 64 of those and . _ @ -"
+                "A name has 1 to 64 letters, digits or any of `._@-`, and starts with a letter or digit."
             )
         if role not in PERMISSIONS:
             raise InvalidError(f"A role is {' or '.join(PERMISSIONS)}.")
@@ -54,14 +57,20 @@ class Tokens:
                 "This token is not stored. Remove it from AUTH_TOKENS or, if it is the local one, "
                 "delete the file `token` in the home; then restart."
             )
-        record = await self._store.tokens.by_id(token_id) if is_id(token_id, "tok") else None
-        if record is None:
+        await retry_on_conflict(lambda: self._revoke_stored(caller, token_id))
+
+    async def _revoke_stored(self, caller: Caller, token_id: str) -> None:
+        row = await self._store.table.get(Key(tokens.LISTING, token_id)) if is_id(token_id, "tok") else None
+        if row is None:
             raise NotFoundError("There is no such token.")
-        writes = [
-            *self._store.tokens.deleting(record),
-            caller.did("token.revoke", record.id, name=record.name),
-        ]
-        await retry_on_conflict(lambda: self._store.table.write(writes))
+        record = TokenRecord.decode(row)
+        if record.sha256 in self._configured_hashes:
+            raise ConflictError(
+                "This token is also an entry of AUTH_TOKENS, and would go on working. "
+                "Remove that entry, and then revoke it."
+            )
+        audited = caller.did("token.revoke", record.id, name=record.name)
+        await self._store.table.write([*while_unchanged(row, self._store.tokens.deleting(record)), audited])
 
     async def list(self, caller: Caller, page: PageRequest) -> views.Page[views.Token]:
         await self._access.require(caller, "tokens:manage")

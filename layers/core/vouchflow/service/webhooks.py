@@ -5,6 +5,7 @@ import logging
 import time
 from datetime import UTC, datetime
 
+from vouchflow.base.errors import InvalidError
 from vouchflow.base.settings import Settings
 from vouchflow.execution.webhooks import Webhook
 from vouchflow.providers.url_guard import UrlGuard
@@ -21,6 +22,15 @@ _PAUSES_SECONDS = (5, 30, 120, 600, 1800, 3600)
 _CLAIM_SECONDS = 30
 _AT_ONCE = 16
 _WORK_SECONDS = 45
+_LONGEST_URL = 2048
+
+
+def check_spelling(url: str) -> None:
+    """What can be told of a webhook's URL without looking its host up."""
+    if len(url) > _LONGEST_URL:
+        raise InvalidError(f"webhookUrl is over the limit of {_LONGEST_URL} characters.")
+    if not url.isprintable():
+        raise InvalidError("webhookUrl holds a line break or another invisible character.")
 
 
 class Webhooks:
@@ -31,8 +41,13 @@ class Webhooks:
         self._trusted = {origin.rstrip("/").lower() for origin in settings.webhook_trusted_origins}
 
     async def check_url(self, url: str) -> None:
-        if not self._is_trusted(url):
+        check_spelling(url)
+        if self._is_trusted(url):
+            return
+        try:
             await self._guard.check(url)
+        except ProviderError as error:
+            raise InvalidError(f"webhookUrl cannot be used. {error.message}", code="blocked_url") from None
 
     async def send_due(self) -> None:
         started = time.time()

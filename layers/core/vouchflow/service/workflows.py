@@ -9,6 +9,7 @@ from vouchflow.execution.engine import left_to_the_sweep
 from vouchflow.service import views
 from vouchflow.service.access import Access
 from vouchflow.service.callers import Caller
+from vouchflow.service.inputs import checked_input
 from vouchflow.service.paging import PageRequest, read_slice
 from vouchflow.service.readiness import readiness, uses_of
 from vouchflow.storage import executions, workflows
@@ -16,7 +17,7 @@ from vouchflow.storage.ports import Row
 from vouchflow.storage.records import retry_on_conflict
 from vouchflow.storage.state import ACTIVE
 from vouchflow.storage.workflows import WorkflowHead, WorkflowVersion
-from vouchflow.workflow.plan import Plan
+from vouchflow.workflow.definition import Definition
 from vouchflow.workflow.problems import Problem
 
 
@@ -31,14 +32,13 @@ class Workflows:
         from vouchflow.workflow.validation import validate_definition
 
         findings = await asyncio.to_thread(validate_definition, definition)
-        found = readiness(self._runtime.provider_manager, findings.uses)
+        uses = uses_of(Definition.model_validate(definition)) if findings.valid else findings.uses
+        found = readiness(self._runtime.provider_manager, uses)
         allowed = self._access.allowed_capabilities(caller)
         for each in found:
             if allowed is not None and each.capability not in allowed:
-                each.available, each.message = (
-                    False,
-                    f"USER_ALLOWED_CAPABILITIES does not allow {each.capability}.",
-                )
+                each.available = False
+                each.message = f"USER_ALLOWED_CAPABILITIES does not allow {each.capability}."
         return views.Validation(
             valid=findings.valid,
             errors=findings.errors,
@@ -58,16 +58,17 @@ class Workflows:
             )
             return views.Draft(definition=None, validation=unread)
         validation = await self.validate(caller, document.data)
-        validation.errors = document.locate(validation.errors)
-        validation.warnings = document.locate(validation.warnings)
+        validation.errors = await asyncio.to_thread(document.locate, validation.errors)
+        validation.warnings = await asyncio.to_thread(document.locate, validation.warnings)
         return views.Draft(definition=document.data, validation=validation)
 
-    async def revalidate(self, caller: Caller, workflow_id: str, input: Json = None) -> views.Validation:  # noqa: A002
+    async def revalidate(self, caller: Caller, workflow_id: str, values: Json = None) -> views.Validation:
         workflow = await self.get(caller, workflow_id)
         validation = await self.validate(caller, workflow.definition)
-        if input is not None and validation.valid:
+        if values is not None and validation.valid:
+            plan = await self._runtime.engine.plans.get(workflow.id, workflow.version)
             try:
-                (await self._runtime.engine.plans.get(workflow.id, workflow.version)).prepare_input(input)
+                await checked_input(self._store.uploads, plan, values, caller.name)
             except (InvalidError, LimitError) as error:
                 validation.valid, validation.errors = False, _problems(error)
         return validation
@@ -90,7 +91,7 @@ class Workflows:
             current, row = await self._head_row(caller, workflow_id)
             if if_version not in (None, current.version):
                 raise StaleVersionError(
-                    f"The workflow is now at version {current.version}, not {if_version}."
+                    f"The workflow is now at version {current.version}, not {if_version}. Read it again."
                 )
             now = time.time()
             head = current.model_copy(update={"name": name, "version": current.version + 1})
@@ -161,18 +162,18 @@ class Workflows:
 
     async def _accept(self, caller: Caller, definition: Json, workflow_id: str | None) -> str:
         """Refuse a definition that the caller may not save. Gives its name."""
-        errors = (await self.validate(caller, definition)).errors
-        if errors:
-            more = f" (and {len(errors) - 1} more)" if len(errors) > 1 else ""
+        validation = await self.validate(caller, definition)
+        if errors := validation.errors:
+            more = f" (The first of {len(errors)} faults.)" if len(errors) > 1 else ""
             where = f"{errors[0].path}: " if errors[0].path else ""
             raise InvalidError(
-                f"The workflow is not valid{more}. {where}{errors[0].message}",
+                f"The workflow is not valid. {where}{errors[0].message}{more}",
                 code="invalid_workflow",
                 details=[error.model_dump() for error in errors],
             )
-        plan = Plan(definition)
-        await self._access.require_capabilities(caller, (name for name, _ in uses_of(plan)), workflow_id)
-        return plan.definition.name
+        capabilities = (each.capability for each in validation.readiness)
+        await self._access.require_capabilities(caller, capabilities, workflow_id)
+        return str(definition["name"])
 
     async def _loaded(self, head: WorkflowHead, version: int, stored: WorkflowVersion) -> views.Workflow:
         return _view(

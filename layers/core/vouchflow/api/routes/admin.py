@@ -15,7 +15,11 @@ routes = Routes()
 
 
 class TokenRequest(RequestBody):
-    name: str = Field(pattern=f"^{USER_NAME}$", description="The user. Tokens of one name share records.")
+    # The service checks it, and says what is wrong in words.
+    name: str = Field(
+        description="The user. Tokens of one name share records.",
+        json_schema_extra={"pattern": f"^{USER_NAME}$"},
+    )
     role: Role = "user"
 
 

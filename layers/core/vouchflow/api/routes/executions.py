@@ -58,6 +58,7 @@ class ApprovalRequest(RequestBody):
 class ExecutionFilter(Paging):
     workflow_id: str | None = None
     status: ExecutionStatus | None = None
+    owner: str | None = Field(default=None, max_length=64, description="For admins: only this user's.")
 
 
 class LongPoll(Parameters):
@@ -107,7 +108,7 @@ async def list_executions(
 ) -> Page[ExecutionSummary]:
     """List executions."""
     return await service.executions.list(
-        caller, query.page, workflow_id=query.workflow_id, status=query.status
+        caller, query.page, workflow_id=query.workflow_id, status=query.status, owner=query.owner
     )
 
 
@@ -133,7 +134,7 @@ async def get_execution(
 @routes("GET", "/executions/{id}/output", "owner")
 async def get_execution_output(service: UseCases, caller: SignedIn, execution_id: Id) -> Download:
     """Read an execution's output, whatever its size."""
-    return await service.executions.body(caller, execution_id, None, "output")
+    return await service.executions.download(caller, execution_id, None, "output")
 
 
 @routes("GET", "/executions/{id}/steps/{stepId}", "owner")
@@ -151,7 +152,7 @@ async def get_step_input(
     service: UseCases, caller: SignedIn, execution_id: Id, step_id: StepId, element: Element
 ) -> Download:
     """Read a step's rendered input, whatever its size."""
-    return await service.executions.body(caller, execution_id, step_id, "input", element.index)
+    return await service.executions.download(caller, execution_id, step_id, "input", element.index)
 
 
 @routes("GET", "/executions/{id}/steps/{stepId}/output", "owner")
@@ -159,7 +160,7 @@ async def get_step_output(
     service: UseCases, caller: SignedIn, execution_id: Id, step_id: StepId, element: Element
 ) -> Download:
     """Read a step's output, whatever its size."""
-    return await service.executions.body(caller, execution_id, step_id, "output", element.index)
+    return await service.executions.download(caller, execution_id, step_id, "output", element.index)
 
 
 @routes("POST", "/executions/{id}/steps/{stepId}/approval", "owner", errors=(409,))

@@ -29,7 +29,7 @@ async def create_file(service: UseCases, caller: SignedIn, body: FileRequest) ->
 @routes("PUT", "/files/{id}/content", "ticket", errors=(409, 413, 422, 503))
 async def receive_file(request: Request, service: UseCases, file_id: Id, ticket: str) -> Reference:
     """Take a file's bytes. This is a local server's `uploadUrl`; on AWS they go straight to S3."""
-    await service.files.receive(file_id, ticket, await read_bytes(request, "The file", limits.FILE_BYTES))
+    await service.files.receive(file_id, ticket, lambda: read_bytes(request, "The file", limits.FILE_BYTES))
     return Reference(id=file_id)
 
 

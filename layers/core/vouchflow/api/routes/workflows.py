@@ -1,10 +1,11 @@
 from __future__ import annotations
 
 import asyncio
+import re
 from typing import Annotated, TypeAlias
 
 from fastapi import Body, Header, Query
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from vouchflow.api.operations import Routes
 from vouchflow.api.parameters import (
@@ -17,6 +18,7 @@ from vouchflow.api.parameters import (
     UseCases,
     Version,
 )
+from vouchflow.base import limits
 from vouchflow.base.jsondata import Json, JsonObject
 from vouchflow.base.model import Model
 from vouchflow.service.views import Draft, Page, Validation, Workflow
@@ -25,6 +27,25 @@ routes = Routes()
 
 # The service checks it, and reports every fault at once.
 Definition: TypeAlias = Annotated[Json, Body(title="Definition")]
+
+_ETAG = r'^(\*|(W/)?"[0-9]{1,9}"|[0-9]{1,9})$'
+
+
+def _check_etag(text: str) -> str:
+    if not re.fullmatch(_ETAG, text):
+        raise ValueError('This must be the workflow\'s ETag, such as "3"')
+    return text
+
+
+IfMatch: TypeAlias = Annotated[
+    str,
+    AfterValidator(_check_etag),
+    Header(
+        alias="If-Match",
+        description="The `ETag` that was read. Any other current version gives a 412.",
+        json_schema_extra={"pattern": _ETAG},
+    ),
+]
 
 
 class WorkflowFilter(Paging):
@@ -76,7 +97,10 @@ async def format_definition(body: FormatRequest) -> DefinitionText:
     """Write a definition as YAML."""
     from vouchflow.workflow.documents import to_yaml
 
-    return DefinitionText(text=await asyncio.to_thread(to_yaml, body.definition))
+    text = await asyncio.to_thread(to_yaml, body.definition)
+    # Indenting can multiply its size, and escaping it for the reply can double that.
+    limits.check_size("The definition, as YAML,", len(text.encode()), limits.REPLY_BYTES // 2)
+    return DefinitionText(text=text)
 
 
 @routes("GET", "/starters", "user")
@@ -115,14 +139,7 @@ async def replace_workflow(
     caller: SignedIn,
     workflow_id: Id,
     definition: Definition,
-    if_match: Annotated[
-        str,
-        Header(
-            alias="If-Match",
-            pattern=r'^(\*|(W/)?"[0-9]{1,9}"|[0-9]{1,9})$',
-            description="The `ETag` that was read. Any other current version gives a 412.",
-        ),
-    ] = "*",
+    if_match: IfMatch = "*",
 ) -> Workflow:
     """Replace a workflow's definition, which raises its version."""
     version = None if if_match == "*" else int(if_match.strip('W/"'))
@@ -141,4 +158,4 @@ async def validate_workflow(
     service: UseCases, caller: SignedIn, workflow_id: Id, body: ValidateRequest | None = None
 ) -> Validation:
     """Check a saved workflow against today's providers, and an input if one is given."""
-    return await service.workflows.revalidate(caller, workflow_id, input=body.input if body else None)
+    return await service.workflows.revalidate(caller, workflow_id, body.input if body else None)
