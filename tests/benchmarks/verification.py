@@ -27,10 +27,10 @@ AWKWARD_TEXTS = {
     for start, units in {
         "": ["http://", "www.", '"', "“", "'a ", "“a\n\n", "> ", "> a\n", "\n", " ", "\\", "&", "&amp;", "[", "[1,",
              "](", "](a(", "<a ", "<q ", "1", "1,", "1.", "111 ", "(1) a ", "1. ", "\n1.1",
-             "a\u0301\u0323", "“a a a a "],
+             "a\u0301\u0323", "“a a a a ", "](a.", "| # |\n", "Step 1 ", "1-", "]: ", "non-"],
         "https://a.example/": [".", "(", "[1]", "[1].", "a京/", "=http://a", "，", "&a"],
         "https://": ["é"],
-        "> a.": [" (", " —", " [", "\n> "],
+        "> a.": [" (", " —", " [", "\n> ", "\na"],
         '"a a a a': ["\u0301\u0323", ' 6" a"'],
     }.items()
     for unit in units
@@ -111,13 +111,32 @@ def run_workload(workload, is_found, share):
     return measure([criterion_type], answer, pages)
 
 
+def print_row(name, evidence, whole, quarter):
+    print(f"{name:<30}{evidence.found:>9,}{evidence.traced:>8,}{whole:>9.2f}{whole / quarter:>16.1f}")
+
+
+def run_records(criterion_type, share):
+    """Against 80,000 small JSON records, in which nothing is found."""
+    rng = random.Random(1)
+    sentence = english(rng)
+    records = [
+        {"id": number, "name": sentence()[:16], "price": rng.randint(1, 10**6) / 100}
+        for number in range(int(80_000 * share))
+    ]
+    answer = fill(ANSWER_BYTES * share, lambda: f"“{sentence()[:40]}” -{rng.choice(records)['price']}")
+    return measure([criterion_type], answer, [records])
+
+
 def main():
     print(f"{'100 KB against 4 MiB':<30}{'mentions':>9}{'traced':>8}{'seconds':>9}{'over a quarter':>16}")
     for name, workload in WORKLOADS.items():
         for is_found in (True, False):
             quarter, _ = run_workload(workload, is_found, 1 / 4)
             whole, evidence = run_workload(workload, is_found, 1)
-            print(f"{name:<30}{evidence.found:>9,}{evidence.traced:>8,}{whole:>9.2f}{whole / quarter:>16.1f}")
+            print_row(name, evidence, whole, quarter)
+    for criterion_type in CRITERIA[1:]:
+        (quarter, _), (whole, evidence) = (run_records(criterion_type, share) for share in (1 / 4, 1))
+        print_row(f"{criterion_type}, JSON records", evidence, whole, quarter)
 
     rows = []
     for name, make in AWKWARD_TEXTS.items():

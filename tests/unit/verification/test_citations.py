@@ -13,7 +13,7 @@ SURROUNDINGS = [
     '<a href="{}">x</a>', "<a href='{}'>x</a>", "<a href={}>x</a>", "&lt;{}&gt;", "href=&quot;{}&quot;",
     "url({})", '{{"url":"{}"}}', '{{\\"url\\":\\"{}\\"}}', "{}\\nNext line", "\\url{{{}}}",
     "来源：{}，另见", "（{}）", "「{}」", "【{}】", "见{}。", "详见{}了解更多", "{}を参照してください", "출처 {}에서",
-    "见{},另见", "{}، و",
+    "见{},另见", "{}، و", "{}를 참고", "{}¹", "<{}|a label>",
 ]  # fmt: skip
 
 
@@ -161,3 +161,14 @@ def test_only_what_a_retrieval_step_returned_counts():
     text = " ".join(f"https://example.org/{name}" for name in ("page", "repo", "inside", "made-up"))
     paths = [each.match and each.match.path for each in check(cited, text, sources).evidence.mentions]
     assert paths == [None, None, "items[1].url", "url"]
+
+
+@pytest.mark.parametrize("link", ["[x]({})", "[x](//{})", '<a href="{}">x</a>', "<a href='//{}'>x</a>"])
+def test_a_link_without_its_scheme_is_a_citation(link):
+    assert cite(link.format("example.org/p/7"), URL).passed
+    for invented in ("example.org/p/8", "invented.com", "news.invented.example/a"):
+        assert not cite(f"{URL} {link.format(invented)}", URL).passed
+
+
+def test_a_link_within_a_document_is_no_citation():
+    assert mentioned(cite("[a](README.md) [b](#top) [c](docs/a.md) [d](../a.b/c) example.org/a", URL)) == []

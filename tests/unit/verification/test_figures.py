@@ -23,6 +23,9 @@ def figures(text, source=""):
         ("120 million", "1.2亿"), ("3,5 Mio.", 3500000), (2024, "２０２４年"), (2024, "٢٠٢٤"), (2024, "FY2024"),
         (20, "10-20"), (20, "$10-$20"), (20, "10%-20%"), (5, "- 5 apples"), (150, "Widget 2 150.00"),
         (45, "widget,3,45"), (3.5, "2024,15,3.5"), ("4 March 2027", "04.03.2027"), (500, "Rs.500"), (500, {"n": [500]}),
+        ("**4.2** million", 4200000), ("$2 million to $3 million", "$2-3 million"), ("2-3 million", "2M or 3M"),
+        ("2 million", "between 2 and 3 million"), ("15%", "| Share | 15 |"), ("$15", "15 USD"), ("15%", "$15 or 15 %"),
+        ("$15", "15 € or 15%"), ("COVID-19", "COVID-19"), ("March 12", "on 2026-03-12"), ("$5", "Pen 5 $2.00"),
     ],
 )  # fmt: skip
 def test_the_same_value_passes(answer, source):
@@ -39,6 +42,10 @@ def test_the_same_value_passes(answer, source):
         ("5M", "5m of rope"), (1250, "1,250 kg für 3,99 €"), (4.2, "4.23"), (7, "https://example.org/p/7"),
         (7, "as shown [7]"), (7, "7. The last point"), (8217, "it&#8217;s"), (1200, ["1", "200"]),
         (10**40 + 1, str(10**40 + 2)), ("USD500", "400"), ("1 200", "1 and 200"),
+        ("**4.2** million", "4.2 billion"), ("4.2 **million**", "4.2 billion"), ("15%", "$15"), ("$15", "15 percent"),
+        ("15 percent", "15 €"), ("12%", "on 2026-03-12"), ("$12", "on March 12, 2026"), ("19%", "COVID-19"),
+        ("3%", "in Q3"), ("15 million", "aged 15 and 30 million more"), ("FY2019", "FY2024"),
+        ("12 markets", "2027-03-12"),
         (3, {"index": 3, "score": 3, "document": ""}),
     ],
 )  # fmt: skip
@@ -50,6 +57,12 @@ def test_another_value_fails(answer, source):
     ("text", "expected"),
     [
         ("1. One\n2) Two\n  (3) Three\n## 4. Four\n**5.** Five\n### 5.1 More\n6、六\n> 7. Seven", []),
+        ("(1) this or (2) that.", []),
+        ("## Step 9: Go\n**Part 2.** See Table 3, Figure 11 (Source 4).", []),
+        ("Section 230 and Phase 3 trials. Table 12.5% and Step 100", ["230", "3", "12.5", "100"]),
+        ("| # | Units |\n|---|---|\n| 1 | 7 |\n| 2 | 8 |", ["7", "8"]),
+        ("| Rank | Name |\n|---|---|\n| 4 | a |\n| 9 | b |", ["4", "9"]),
+        ('<td colspan="2" style="width: 30%">7</td>', ["7"]),
         ("Either (1) this or (2) that.", []),
         ("So [1], [2, 3], [4-6], [^7], 【8】, ⁹ and [10](https://example.org/11).", []),
         ("https://example.org/2024/Tin_(50)?a=1 and www.example.org/9", []),

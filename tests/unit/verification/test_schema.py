@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -76,6 +78,14 @@ def test_verdicts(schema, good, bad):
         ({"pattern": "(?=a)b"}, "unsafe_schema", "look-around"),
         ({"pattern": r"(a)\1"}, "unsafe_schema", "backreferences"),
         ({"pattern": "((a{1000}){1000}){1000}"}, "unsafe_schema", "size limit"),
+        ({"allOf": [{"pattern": rf"\p{{L}}{{{n}}}"} for n in range(100)]}, "limit_exceeded", "repeat counts"),
+        ({"$anchor": "1"}, "invalid_schema", "at $anchor"),
+        ({"dependencies": {"a": [1]}}, "invalid_schema", "at dependencies.a"),
+        (
+            {"$defs": {"a": {"contentSchema": {"title": 1}}}},
+            "invalid_schema",
+            "at $defs.a.contentSchema.title",
+        ),
         ({"$ref": "#"}, "unsafe_schema", "loop"),
         ({"anyOf": [{"type": "null"}, {"not": {"$ref": "#"}}]}, "unsafe_schema", "loop"),
         ({"description": "é" * 33_000}, "limit_exceeded", "64 KiB"),
@@ -129,8 +139,9 @@ def chain(keyword):
         (chain("if"), 1),
         ({"$dynamicAnchor": "a", "unevaluatedItems": False, "$dynamicRef": "#a"}, []),
         ({"pattern": "[ab]*a[ab]{5000}c"}, "ab" * 1_000_000),
+        ({"items": {"pattern": "^[ab]*a[ab]{5000}c|$"}}, ["c" * 10_000] * 100),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_endless_work_is_cut_short(schema, value):
     with pytest.raises(LimitError, match="work limit"):
@@ -142,6 +153,7 @@ def test_large_ordinary_work_is_within_the_limit():
     assert fits({"items": {"enum": list(range(10_000))}}, [9_999] * 20_000)
     assert fits({"contains": True, "unevaluatedItems": False}, [0] * 50_000)
     assert fits({"pattern": "^[a-z ]*$"}, "word " * 800_000)
+    assert fits({"items": {"pattern": "^.{1,5000}$"}}, ["word " * 800] * 1000)
     deep = None
     for _ in range(64):
         deep = {"next": deep}
@@ -155,6 +167,24 @@ def test_a_schema_is_compiled_once_and_later_edits_do_not_reach_it():
     assert compile_schema({"enum": [True]}) is not compiled
     schema["enum"].append(2)
     assert compiled.violations(2)
+
+
+def test_threads_share_a_schema_but_not_its_work_limit():
+    schema = {
+        "properties": {"endless": {"$ref": "#/$defs/d0"}, "n": {"items": {"enum": [0], "pattern": "a"}}}
+    }
+    schema["$defs"] = doubling(60)["$defs"]
+
+    def verdict(number):
+        value = {"endless": 1} if number % 8 == 0 else {"n": [0] * 2000 + [number % 2]}
+        try:
+            return [each.path for each in compile_schema(schema).violations(value)]
+        except LimitError:
+            return "limit"
+
+    with ThreadPoolExecutor(8) as threads:
+        verdicts = list(threads.map(verdict, range(16)))
+    assert verdicts == ["limit", *[["n[2000]"], []] * 3, ["n[2000]"]] * 2
 
 
 KEYWORDS = st.sampled_from(

@@ -104,6 +104,9 @@ def test_reading(text, data):
         ('{"a": 1}\n{"a": 2}', (2, 1), "invalid_json", "only one"),
         ("[a, b]: 1", (1, 1), "invalid_yaml", "key must be text"),
         ("a: &x [*x]", (1, 8), "invalid_yaml", "its own anchor"),
+        ("query: issue #12", (1, 14), "invalid_yaml", "ends the text at this #"),
+        ("é: 京都\nb: 😀 Fix\n  bug #12", (3, 7), "invalid_yaml", "ends the text at this #"),
+        ("input:\n  prompt: Count the # of rows", (2, 21), "invalid_yaml", "ends the text at this #"),
         ("a: *bold", (1, 4), "invalid_yaml", "in quotes"),
         ("prompt: Answer this: {{input.q}}", (1, 20), "invalid_yaml", 'holds ": " in quotes'),
         ('path: "C:\\dir"', (1, 10), "invalid_yaml", "backslash"),
@@ -130,6 +133,20 @@ def test_faults_that_leave_it_readable_are_reported_together():
     with pytest.raises(InvalidError) as raised:
         parse_document("a: 1\na: 2\nb: [0, .nan]\nc: !x 1")
     assert [problem["path"] for problem in raised.value.details] == ["a", "b[1]", "c"]
+
+
+def test_a_comment_that_cannot_be_text_is_a_comment():
+    text = "name: A b # why\ninput:\n  a: 5 #five\n  b: word # why\n  c: Go on. # why\n  d: Go on  #why\n  e: 'x' #y"
+    expected = {"a": 5, "b": "word", "c": "Go on.", "d": "Go on", "e": "x"}
+    assert parse_document(text).data == {"name": "A b", "input": expected}
+
+
+def test_only_a_file_may_hold_more_values_than_a_definition(tmp_path):
+    text = json.dumps({"readings": [0] * 50_000})
+    with pytest.raises(LimitError, match="50,000 values"):
+        parse_document(text)
+    (tmp_path / "input.json").write_text(text)
+    assert len(read_document(tmp_path / "input.json").data["readings"]) == 50_000
 
 
 def _bomb(wrap):

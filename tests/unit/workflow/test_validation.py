@@ -126,6 +126,14 @@ def test_a_fault_in_the_workflow(keys, path, code, words):
             "not_allowed",
             "belongs in verification",
         ),
+        (note(when="input.n > 3"), "when", "wrong_type", "Write criteria, such as"),
+        (note(verification=[]), "verification", "wrong_type", "under criteria"),
+        (
+            checked({"type": "quotes_in_step", "path": "text", "sourceStep": "note"}),
+            "verification.criteria[0].sourceStep",
+            "not_a_dependency",
+            "not this one",
+        ),
         (note(forEach="input.list"), "forEach", "type_mismatch", "a template that gives a list"),
         (note(forEach=[0] * 201), "forEach", "limit_exceeded", "200"),
         (approval(continueOnError=True), "continueOnError", "not_allowed", "An approval cannot"),
@@ -194,13 +202,49 @@ def test_stages_and_uses():
         note("".join(f"{{{{nope{n}}}}}" for n in range(5000))),
         note("{{" + "nope ?? " * 5000 + "1}}"),
         note(dependsOn=[1] * 5000),
-        note(dependsOn=[1] * 60_000),
+        step("a", "llm.generate", {"prompt": "x", "attachments": [{"a": 1, "b": 1}] * 16_000}),
     ],
 )
 def test_a_flood_of_errors_is_cut_short(faulty):
     errors = validate_definition(workflow(faulty)).errors
     assert len(errors) <= 201
     assert errors[-1].code == "too_many_errors"
+
+
+def test_a_definition_holds_only_so_many_values():
+    assert validate_definition(workflow(note(), output=[0] * 49_000)).valid
+    assert_one_error(workflow(note(), output=[0] * 50_000), "", "limit_exceeded", "50,000 values")
+
+
+def test_the_schemas_of_a_definition_share_one_work_limit_whatever_is_cached():
+    heavy = {"allOf": [{"pattern": rf"^\p{{L}}{{{count}}}"} for count in range(1, 40)]}
+    steps = [note(id=f"s{number}", verification={"schema": heavy}) for number in range(6)]
+    for _ in range(2):
+        assert_one_error(
+            workflow(*steps), "steps[3].verification.schema", "limit_exceeded", "those before it"
+        )
+        assert validate_definition(workflow(*steps[:3])).valid
+
+
+def test_a_step_with_no_text_is_no_source():
+    traced = checked({"type": "numbers_in_step", "path": "text", "sourceStep": "embed"}) | {
+        "dependsOn": ["embed"]
+    }
+    definition = workflow(step("embed", "text.embed", {"texts": ["a"]}), traced)
+    assert_one_error(definition, "steps[1].verification.criteria[0].sourceStep", "type_mismatch", "no text")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "warns"),
+    [
+        ("On {input.topic}.", True),
+        ("On ${ steps.a.output.text }", True),
+        ("On {{ input.topic }} {a.b}", False),
+    ],
+)
+def test_single_braces_get_a_warning(prompt, warns):
+    warnings = validate_definition(workflow(note(prompt))).warnings
+    assert [each.code for each in warnings] == ["not_a_template"] * warns
 
 
 def test_messages_stay_short_and_hold_no_control_character():

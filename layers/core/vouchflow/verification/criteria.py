@@ -1,58 +1,20 @@
 """What a workflow can ask of a value. To add a criterion, write its class and list it in `Criterion`."""
 
 from abc import abstractmethod
-from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias, get_args
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import AfterValidator, ConfigDict, Field, NonNegativeInt, field_validator, model_validator
+from pydantic import Field, NonNegativeInt, field_validator, model_validator
 
 from vouchflow.base import limits
-from vouchflow.base.errors import InvalidError
 from vouchflow.base.jsondata import Json, JsonObject
-from vouchflow.base.model import Model
-from vouchflow.verification.paths import ABSENT, WILDCARD, Path, parse_path
-from vouchflow.verification.report import MentionKind
-from vouchflow.verification.values import JsonType, counted, identity, json_type, preview
+from vouchflow.verification.base_criterion import BaseCriterion, Written
+from vouchflow.verification.paths import ABSENT, WILDCARD, Path
+from vouchflow.verification.trace_criteria import NumbersInStep, QuotesInStep, UrlsInStep
+from vouchflow.verification.values import counted, identity, json_type, preview
 
 MOST_CRITERIA = 100
 
-
-def _check_path(text: str) -> str:
-    try:
-        parse_path(text)
-    except InvalidError as error:
-        raise ValueError(error.message) from None
-    return text
-
-
-_PathText: TypeAlias = Annotated[str, Field(max_length=1000), AfterValidator(_check_path)]
 _Number: TypeAlias = Annotated[float, Field(allow_inf_nan=False)]
-
-
-class _Written(Model):
-    """A shape that a person writes, where a misspelt key must not quietly turn a check off."""
-
-    model_config = ConfigDict(extra="forbid", strict=True, validate_by_name=False, frozen=True)
-
-
-class BaseCriterion(_Written):
-    accepts: ClassVar[tuple[JsonType, ...]] = get_args(JsonType)
-    """The types of value that it can judge. Any other fails, with or without `not`."""
-
-    type: str
-    path: _PathText = Field(description="The value to check. With `[*]`, every element must pass.")
-    negated: bool = Field(default=False, alias="not", description="Pass where the check would fail.")
-
-    def can_judge(self, place: Path, value: Json) -> bool:
-        """False for an absent value, one of the wrong type, and a `[*]` that met an empty list."""
-        return value is not ABSENT and WILDCARD not in place and json_type(value) in self.accepts
-
-    @property
-    def source_steps(self) -> tuple[str, ...]:
-        return ()
-
-    @property
-    def source_paths(self) -> tuple[str, ...]:
-        return ()
 
 
 class ValueCriterion(BaseCriterion):
@@ -237,79 +199,6 @@ class Equals(ValueCriterion):
         return f"equal {preview(self.value)}"
 
 
-_StepIds: TypeAlias = Annotated[str | list[str], Field(description="A dependency's id, or a list of them.")]
-
-
-class TraceCriterion(BaseCriterion):
-    """A criterion that traces what a value mentions to a source."""
-
-    accepts: ClassVar[tuple[JsonType, ...]] = ("string", "array", "object")
-    kind: ClassVar[MentionKind]
-
-    source_step: _StepIds | None = None
-
-    @field_validator("source_step", mode="before")
-    @classmethod
-    def _check_step_ids(cls, given: Any) -> Any:
-        ids = given if isinstance(given, list) else [given]
-        if given is not None and not (ids and all(isinstance(each, str) and each for each in ids)):
-            raise ValueError("sourceStep must be a step's id, or a list of at least one.")
-        return given
-
-    @property
-    def source_steps(self) -> tuple[str, ...]:
-        named = [self.source_step] if isinstance(self.source_step, str) else self.source_step
-        return tuple(dict.fromkeys(named or ()))
-
-
-class UrlsInStep(TraceCriterion):
-    """At least `minCitations` URLs are cited, and the source steps retrieved every one."""
-
-    kind = "citation"
-
-    type: Literal["urls_in_step"]
-    source_step: _StepIds
-    min_citations: NonNegativeInt = 1
-
-
-class _TextTrace(TraceCriterion):
-    source: _PathText | None = Field(default=None, description="A path that starts at `input` or `item`.")
-
-    @field_validator("source")
-    @classmethod
-    def _check_source(cls, source: str | None) -> str | None:
-        if source is not None and parse_path(source)[:1] not in (("input",), ("item",)):
-            raise ValueError("source must start at input or item. For a step's output, use sourceStep.")
-        return source
-
-    @model_validator(mode="after")
-    def _check_one_source(self) -> Self:
-        if (self.source is None) == (self.source_step is None):
-            raise ValueError(f"{self.type} needs either sourceStep or source, and not both.")
-        return self
-
-    @property
-    def source_paths(self) -> tuple[str, ...]:
-        return () if self.source is None else (self.source,)
-
-
-class QuotesInStep(_TextTrace):
-    """Every quotation of four or more words is in the source."""
-
-    kind = "quotation"
-
-    type: Literal["quotes_in_step"]
-
-
-class NumbersInStep(_TextTrace):
-    """Every figure is in the source, by value."""
-
-    accepts = ("string", "number", "array", "object")
-    kind = "figure"
-
-    type: Literal["numbers_in_step"]
-
-
 Criterion: TypeAlias = Annotated[
     Required
     | MinItems
@@ -326,7 +215,7 @@ Criterion: TypeAlias = Annotated[
 ]
 
 
-class VerificationSpec(_Written):
+class VerificationSpec(Written):
     """How a step's output is checked."""
 
     # `schema` itself is a method of pydantic's models.

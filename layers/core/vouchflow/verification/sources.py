@@ -1,11 +1,10 @@
 """What an output is traced to, and which parts of a step's output count as a source."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from vouchflow.base.jsondata import Json
+from vouchflow.base.jsondata import Json, JsonObject
 from vouchflow.verification.paths import Path, expand, parse_path
-from vouchflow.verification.values import json_type
 
 RESULT_URLS: Mapping[str, tuple[str, ...]] = {
     "web.search": ("results[*].url",),
@@ -65,19 +64,20 @@ class Sources(NamedTuple):
     values: Mapping[str, Json] = {}
     """By `source` path as written, with uploaded files already replaced by their text."""
 
-    def step_passages(self, step_id: str, parts: Mapping[str, tuple[str, ...]]) -> Iterator[Passage]:
+    def step_passages(self, step_id: str, parts: Mapping[str, tuple[str, ...]]) -> list[Passage]:
         """The `RESULT_URLS` or the `SOURCE_TEXT` of a step."""
+        reader = _SourceReader(step=step_id)
         if step := self.steps.get(step_id):
             for part in parts.get(step.capability, ()):
                 path = parse_path(f"items[*].{part}" if step.is_for_each else part)
                 for place, value in expand(path, step.output):
-                    yield from (
-                        Passage(*each, step=step_id) for each in scalars(value, place, is_source=True)
-                    )
+                    reader.read(value, place)
+        return reader.passages
 
-    def value_passages(self, source: str) -> Iterator[Passage]:
-        for text, path, in_key in scalars(self.values[source], (), is_source=True):
-            yield Passage(text, path, in_key, source=source)
+    def value_passages(self, source: str) -> list[Passage]:
+        reader = _SourceReader(source=source)
+        reader.read(self.values[source], ())
+        return reader.passages
 
     def result_of(self, passage: Passage) -> tuple[str | None, str | None]:
         """The address and title of the nearest object around a passage that has an address."""
@@ -93,17 +93,46 @@ class Sources(NamedTuple):
 NO_SOURCES = Sources()
 
 
-def scalars(value: Json, path: Path, *, is_source: bool = False) -> Iterator[tuple[str, Path, bool]]:
-    """Every key, string and number in a value, as text, with its path and whether it is a key."""
-    if isinstance(value, str):
-        yield value, path, False
-    elif isinstance(value, list):
-        for index, element in enumerate(value):
-            yield from scalars(element, (*path, index), is_source=is_source)
-    elif isinstance(value, dict):
+class PassageReader:
+    """Gathers every key, string and number of a value."""
+
+    def __init__(self) -> None:
+        self.passages: list[Passage] = []
+
+    def read(self, value: Json, path: Path) -> None:
+        if isinstance(value, str):
+            self._add(value, path, False)
+        elif isinstance(value, dict):
+            for key in self._keys(value):
+                place = (*path, key)
+                self._add(key, place, True)
+                self.read(value[key], place)
+        elif isinstance(value, list):
+            for index, element in enumerate(value):
+                self.read(element, (*path, index))
+        elif type(value) in (int, float):
+            self._add(repr(value), path, False)
+
+    def _keys(self, value: JsonObject) -> Iterable[str]:
+        return value
+
+    def _add(self, text: str, path: Path, in_key: bool) -> None:
+        self.passages.append(Passage(text, path, in_key))
+
+
+class _SourceReader(PassageReader):
+    """Keeps a text only where it first stands. Records repeat all their keys, and many of their values."""
+
+    def __init__(self, step: str | None = None, source: str | None = None) -> None:
+        super().__init__()
+        self._step, self._source = step, source
+        self._seen: set[str] = set()
+
+    def _keys(self, value: JsonObject) -> Iterable[str]:
         # A reranked result may be passed on whole, as a `forEach` element or to a second ranking.
-        for key in ("document",) if is_source and value.keys() == _RANKED_RESULT else value:
-            yield key, (*path, key), True
-            yield from scalars(value[key], (*path, key), is_source=is_source)
-    elif json_type(value) == "number":
-        yield repr(value), path, False
+        return ("document",) if value.keys() == _RANKED_RESULT else value
+
+    def _add(self, text: str, path: Path, in_key: bool) -> None:
+        if text not in self._seen:
+            self._seen.add(text)
+            self.passages.append(Passage(text, path, in_key, self._step, self._source))

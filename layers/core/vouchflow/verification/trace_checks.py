@@ -4,23 +4,14 @@ from collections.abc import Sequence
 from itertools import chain
 
 from vouchflow.base.jsondata import Json
-from vouchflow.verification.criteria import TraceCriterion, UrlsInStep
 from vouchflow.verification.evidence import fitting, mention_of
 from vouchflow.verification.paths import ABSENT, Path, expand, parse_path
 from vouchflow.verification.report import Check, TraceEvidence
-from vouchflow.verification.sources import RESULT_URLS, SOURCE_TEXT, Passage, Sources, Trace, scalars
-from vouchflow.verification.tracing.citations import trace_citations
-from vouchflow.verification.tracing.figures import trace_figures
-from vouchflow.verification.tracing.quotations import trace_quotations
+from vouchflow.verification.sources import RESULT_URLS, SOURCE_TEXT, Passage, PassageReader, Sources, Trace
+from vouchflow.verification.trace_criteria import TraceCriterion, UrlsInStep
 from vouchflow.verification.value_checks import describe_unfit, first_of, name, outcome_of
 from vouchflow.verification.values import clip, counted
 
-_TRACERS = {"citation": trace_citations, "quotation": trace_quotations, "figure": trace_figures}
-_ADVICE = {
-    "citation": "Cite only retrieved URLs, exactly as given.",
-    "quotation": "Quote the source word for word, with nothing left out, or do not mark it as a quotation.",
-    "figure": "Give only figures that the source states, neither rounded nor worked out.",
-}
 _MOST_NAMED = 10
 _LONGEST_MESSAGE = 2000
 
@@ -31,16 +22,16 @@ def check_trace(criterion: TraceCriterion, data: Json, sources: Sources, room: i
             return outcome_of(criterion, False, f"The source `{clip(source)}` is absent.", None)
     path = parse_path(criterion.path)
     faults: list[str] = []
-    texts: list[Passage] = []
+    answer = PassageReader()
     by_place: dict[Path, list[Trace]] = {}
     for place, value in expand(path, data):
         if criterion.can_judge(place, value):
             by_place[place] = []
-            texts += (Passage(*scalar) for scalar in scalars(value, place))
+            answer.read(value, place)
         else:
             faults.append(f"{name(place)} must be text to trace, but it {describe_unfit(place, value)}.")
     # All elements are traced together, so that the sources are read once.
-    traces = list(_TRACERS[criterion.kind](texts, _source_passages(criterion, sources)))
+    traces = list(criterion.trace(answer.passages, _source_passages(criterion, sources)))
     for trace in traces:
         by_place[trace.mention.passage.path[: len(path)]].append(trace)
     for place, own in by_place.items():
@@ -53,7 +44,7 @@ def check_trace(criterion: TraceCriterion, data: Json, sources: Sources, room: i
     untraced = [trace for trace in traces if trace.match is None]
     if faults:
         message = clip(first_of(faults, len(faults)), _LONGEST_MESSAGE)
-        message += f" {_ADVICE[criterion.kind]}" if untraced and not criterion.negated else ""
+        message += f" {criterion.advice}" if untraced and not criterion.negated else ""
     elif criterion.negated:
         message = f"{name(path)} does not pass {criterion.type}, which is what the criterion requires."
     else:

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from itertools import islice
 
 from vouchflow.base.jsondata import Json
-from vouchflow.verification.criteria import BaseCriterion, ValueCriterion
+from vouchflow.verification.base_criterion import BaseCriterion
+from vouchflow.verification.criteria import ValueCriterion
 from vouchflow.verification.evidence import fitting
 from vouchflow.verification.paths import ABSENT, WILDCARD, Path, expand, format_path, parse_path
 from vouchflow.verification.report import Check, Evidence, Observation, ValueEvidence

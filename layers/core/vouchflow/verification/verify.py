@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from vouchflow.base.errors import InvalidError, LimitError
 from vouchflow.base.jsondata import Json
 from vouchflow.verification.assessment import assess, combine
-from vouchflow.verification.criteria import Criterion, TraceCriterion, VerificationSpec
+from vouchflow.verification.criteria import Criterion, VerificationSpec
 from vouchflow.verification.evidence import EVIDENCE_BYTES, fitting
 from vouchflow.verification.report import Check, Report, SchemaEvidence, Subject, Violation
 from vouchflow.verification.schema import compile_schema
 from vouchflow.verification.sources import NO_SOURCES, Sources, StepSource
+from vouchflow.verification.trace_checks import check_trace
+from vouchflow.verification.trace_criteria import TraceCriterion
 from vouchflow.verification.value_checks import check_value, first_of
 
 __all__ = ["NO_SOURCES", "Sources", "StepSource", "check", "combine", "schema_check", "verify"]
@@ -32,9 +34,6 @@ def check(
 ) -> Check:
     """Apply one criterion. Its evidence takes at most `room` bytes; its verdict covers everything."""
     if isinstance(criterion, TraceCriterion):
-        # Compiling the tracers' patterns takes tens of milliseconds, which most processes need not spend.
-        from vouchflow.verification.trace_checks import check_trace
-
         return check_trace(criterion, data, sources, room)
     return check_value(criterion, data, room)
 

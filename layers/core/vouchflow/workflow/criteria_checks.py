@@ -6,9 +6,11 @@ from typing import get_args
 
 from vouchflow.base.errors import InvalidError
 from vouchflow.base.jsondata import Json, JsonObject
-from vouchflow.sdk.capabilities import CAPABILITIES
-from vouchflow.verification.criteria import MOST_CRITERIA, BaseCriterion, Criterion, TraceCriterion
+from vouchflow.verification.base_criterion import BaseCriterion
+from vouchflow.verification.criteria import MOST_CRITERIA, Criterion
 from vouchflow.verification.paths import Path, parse_path
+from vouchflow.verification.sources import RESULT_URLS, SOURCE_TEXT
+from vouchflow.verification.trace_criteria import TraceCriterion
 from vouchflow.workflow.definition import CONTRACTS
 from vouchflow.workflow.drafts import DraftStep, as_list, as_text
 from vouchflow.workflow.fields import check_fields
@@ -22,7 +24,6 @@ from vouchflow.workflow.wording import describe, join, quote, shorten, suggest
 _MODELS: dict[str, type[BaseCriterion]] = {
     get_args(model.model_fields["type"].annotation)[0]: model for model in get_args(get_args(Criterion)[0])
 }
-_RETRIEVAL = [name for name, capability in CAPABILITIES.items() if capability.is_retrieval]
 
 
 class CriteriaCheck:
@@ -120,18 +121,22 @@ class CriteriaCheck:
         named = criterion.get("sourceStep")
         for source in dict.fromkeys(filter(None, map(as_text, as_list(named)))):
             with self._notes.catching(at):
+                if source == self._step.id:
+                    message = "sourceStep names an earlier step that holds the sources, not this one."
+                    raise InvalidError(message, code="not_a_dependency")
                 scope.require_dependency(source)
                 capability = self._steps[source].capability
-                if (
-                    criterion["type"] == "urls_in_step"
-                    and capability in CONTRACTS
-                    and capability not in _RETRIEVAL
-                ):
+                if capability not in CONTRACTS:
+                    continue
+                if criterion["type"] == "urls_in_step" and capability not in RESULT_URLS:
                     raise InvalidError(
-                        f"Citations are traced to a step that retrieves ({join(_RETRIEVAL, 'or')}), "
+                        f"Citations are traced to a step that retrieves ({join(RESULT_URLS, 'or')}), "
                         f"but {quote(source)} is {capability}.",
                         code="not_a_retrieval_step",
                     )
+                if capability not in SOURCE_TEXT:
+                    message = f"{quote(source)} is {capability}, whose output has no text to trace to."
+                    raise InvalidError(message, code="type_mismatch")
 
 
 def _path(text: Json) -> Path | None:

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from vouchflow.base import limits
 from vouchflow.base.jsondata import Json, JsonObject
 from vouchflow.base.model import Model
 from vouchflow.sdk.capabilities import CAPABILITIES
+from vouchflow.verification.base_criterion import Written
 from vouchflow.verification.criteria import MOST_CRITERIA, Criterion, VerificationSpec
 
 APPROVAL = "human.approve"
@@ -18,13 +19,7 @@ STEP_ID = r"^[A-Za-z][A-Za-z0-9_-]*$"
 _DAY_SECONDS = 24 * 60 * 60
 
 
-class _Written(Model):
-    """What a person wrote. A misspelt key or a value of another type is an error, never a guess."""
-
-    model_config = ConfigDict(extra="forbid", strict=True, validate_by_name=False, frozen=True)
-
-
-class StepDefinition(_Written):
+class StepDefinition(Written):
     id: str = Field(pattern=STEP_ID, max_length=64, description="A letter, then letters, digits, _ or -.")
     capability: str = Field(description="What the step does.")
     input: JsonObject = Field({}, description="The capability's input. Any string may hold {{templates}}.")
@@ -62,7 +57,7 @@ class StepDefinition(_Written):
     )
 
 
-class Definition(_Written):
+class Definition(Written):
     name: str = Field(pattern=r"^[^\x00-\x1f\x7f]*[^\s\x00-\x1f\x7f][^\x00-\x1f\x7f]*$", max_length=200)
     description: str | None = Field(None, max_length=4000)
     input_schema: JsonObject | None = Field(
@@ -82,7 +77,7 @@ class Definition(_Written):
     budget_usd: float | None = Field(None, ge=0, description="A hard cap on estimated provider spend.")
 
 
-class ApprovalInput(_Written):
+class ApprovalInput(Written):
     message: str = Field(min_length=1, description="What the person is asked.")
     data: Json = Field(None, description="Shown beside the message.")
     expires_in_seconds: int = Field(7 * _DAY_SECONDS, ge=1, le=90 * _DAY_SECONDS)

@@ -61,14 +61,15 @@ def read_document(path: Path | str) -> Document:
         line = data.count(b"\n", 0, error.start) + 1
         message = f"{path} is not UTF-8 text (see line {line}). Save it as UTF-8."
         raise InvalidError(message, code="unreadable_file") from None
-    return parse_document(text, what=str(path))
+    # A file may also be an execution's input, which is limited only by its size.
+    return parse_document(text, what=str(path), limit_values=False)
 
 
-def parse_document(text: str, what: str = "The document") -> Document:
+def parse_document(text: str, what: str = "The document", *, limit_values: bool = True) -> Document:
     """`what` names it in errors. An error at a known place has `details`: a list of problems, as dicts."""
     limits.check_size(what, len(text.encode(errors="replace")), limits.DOCUMENT_BYTES)
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    builder = TreeBuilder(what)
+    builder = TreeBuilder(what, limit_values)
     if is_meant_as_json(text):
         read_json(text, builder)
     else:

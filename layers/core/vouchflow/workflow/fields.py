@@ -118,7 +118,11 @@ def _wrong_type(location: Location, errors: list[ErrorDetails]) -> str:
     if value is None:
         return f"{message}, but it is empty."
     advice = ""
-    if isinstance(value, str) and "{{" in value:
+    if location[-1:] == ("when",):
+        advice = " Write criteria, such as [{type: number_range, path: input.pages, min: 5}]."
+    elif location[-1:] == ("verification",) and isinstance(value, list):
+        advice = " Put the list under criteria."
+    elif isinstance(value, str) and "{{" in value:
         advice = " Templates work only in input, forEach and output."
     elif isinstance(value, str) and "a list" in wanted:
         advice = f" Write [{quote(value)}]."

@@ -1,30 +1,21 @@
 """Places in a document, and how a problem's `path` spells them."""
 
-import json
-import re
 from typing import TypeAlias
 
+from vouchflow.base.errors import InvalidError
+from vouchflow.verification.paths import WILDCARD, format_path, parse_path
 from vouchflow.workflow.wording import shorten
 
 Location: TypeAlias = tuple[str | int, ...]
 
-_PLAIN_KEY = re.compile(r"[\w$-]+")
-_SEGMENT = re.compile(r'\[(\d{1,9})\]|\[("(?:[^"\\]|\\.)*")\]|([^.\[\]]+)')
-
 
 def format_location(location: Location) -> str:
-    return "".join(map(_segment, location)).removeprefix(".")
+    return format_path(tuple(shorten(key) if isinstance(key, str) else key for key in location))
 
 
 def parse_location(path: str) -> Location:
-    return tuple(
-        int(index) if index else json.loads(quoted) if quoted else key
-        for index, quoted, key in _SEGMENT.findall(path)
-    )
-
-
-def _segment(key: str | int) -> str:
-    if isinstance(key, int):
-        return f"[{key}]"
-    key = shorten(key)
-    return f".{key}" if _PLAIN_KEY.fullmatch(key) else f"[{json.dumps(key, ensure_ascii=False)}]"
+    """A path that was cut short stands for the whole document."""
+    try:
+        return tuple(key for key in parse_path(path) if key is not WILDCARD)
+    except InvalidError:
+        return ()

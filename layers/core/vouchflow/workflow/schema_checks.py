@@ -1,9 +1,8 @@
 """Checks the JSON Schemas in a definition."""
 
-import time
-
 from vouchflow.base.jsondata import Json, JsonObject
 from vouchflow.verification.schema import Schema, compile_schema
+from vouchflow.verification.schemas.work import ADMISSION_UNITS, Meter
 from vouchflow.workflow.drafts import defaults_of
 from vouchflow.workflow.locations import Location, parse_location
 from vouchflow.workflow.notes import Notes
@@ -11,27 +10,18 @@ from vouchflow.workflow.schema_shapes import both, schema_shape
 from vouchflow.workflow.shapes import OBJECT, Shape
 from vouchflow.workflow.template_checks import is_template
 
-# Each schema has its own limits, but a definition can hold a hundred of them.
-_SECONDS = 5
-
 
 class SchemaCheck:
     def __init__(self, notes: Notes) -> None:
         self._notes = notes
-        self._seconds = 0.0
+        # One for all, since a definition can hold a hundred schemas.
+        self._meter = Meter(ADMISSION_UNITS)
 
     def admit(self, schema: JsonObject, at: Location) -> Schema | None:
-        if self._seconds > _SECONDS:
-            return None
-        started = time.thread_time()
-        compiled = None
-        with self._notes.catching(at):
-            compiled = compile_schema(schema)
-        self._seconds += time.thread_time() - started
-        if self._seconds > _SECONDS:
-            message = f"The schemas up to here took over {_SECONDS} seconds to check. Make them simpler."
-            self._notes.error(at, "limit_exceeded", message)
-        return compiled
+        if self._meter.spent <= self._meter.allowed:
+            with self._notes.catching(at):
+                return compile_schema(schema, meter=self._meter)
+        return None
 
     def admit_with_templates(self, schema: JsonObject, at: Location) -> None:
         """The parts that templates give are checked when the step runs."""
@@ -52,7 +42,7 @@ class SchemaCheck:
 
     def _check_defaults(self, schema: JsonObject, compiled: Schema) -> None:
         defaults = defaults_of(schema)
-        for violation in compiled.violations(defaults) if defaults else ():
+        for violation in compiled.violations(defaults, self._meter) if defaults else ():
             for name in map(str, parse_location(violation.path)[:1]):
                 message = f"The default does not fit its own schema: {violation.message}."
                 if name in defaults:

@@ -1,5 +1,7 @@
 """Checks the templates in a value: their syntax, what they read, and the type that they give."""
 
+import re
+
 from vouchflow.base.errors import InvalidError
 from vouchflow.base.jsondata import Json
 from vouchflow.workflow.expressions import Constant, Expression, Reference, split
@@ -8,6 +10,8 @@ from vouchflow.workflow.notes import Notes
 from vouchflow.workflow.scopes import Scope
 from vouchflow.workflow.shapes import ANY, TEXT, Shape, mismatch, shape_of
 from vouchflow.workflow.wording import quote, sentence, shorten
+
+_SINGLE_BRACES = re.compile(r"\{(?<!\{\{) ?(?:(?:input|steps|item|execution)\.[\w.*\[\]-]++|item) ?\}(?!\})")
 
 
 def is_template(value: Json) -> bool:
@@ -26,6 +30,9 @@ class TemplateCheck:
         """The shape of each string that is exactly one expression, where that is known."""
 
     def check(self, value: Json, wanted: Shape, at: Location) -> None:
+        if isinstance(value, str) and (found := _SINGLE_BRACES.search(value)):
+            message = f"{shorten(found[0])} is sent as it is. A template has two braces on each side."
+            self._notes.warn(at, "not_a_template", message)
         if is_template(value):
             self._check_text(value, wanted, at)
         elif isinstance(value, dict | list):

@@ -1,5 +1,6 @@
 """Builds a document's data, and where each part of it stands, from what the JSON or YAML reader finds."""
 
+import math
 import re
 from dataclasses import dataclass
 from typing import NoReturn, TypeAlias
@@ -8,7 +9,7 @@ from vouchflow.base import jsondata, limits
 from vouchflow.base.errors import InvalidError, LimitError, VouchflowError
 from vouchflow.base.jsondata import Json
 from vouchflow.workflow.locations import Location, format_location
-from vouchflow.workflow.problems import MOST_PROBLEMS, Problem
+from vouchflow.workflow.problems import MOST_PROBLEMS, MOST_VALUES, TOO_MANY_VALUES, Problem
 from vouchflow.workflow.wording import quote
 
 Position: TypeAlias = tuple[int, int]
@@ -60,8 +61,9 @@ class _Open:
 class TreeBuilder:
     """Faults after which reading can go on are gathered, and raised together by `finish`."""
 
-    def __init__(self, what: str) -> None:
+    def __init__(self, what: str, limit_values: bool) -> None:
         self._what = what
+        self._values_left = MOST_VALUES if limit_values else math.inf
         self._root = Node(None, (1, 1))
         self._open: list[_Open] = []
         self._problems: list[Problem] = []
@@ -117,7 +119,7 @@ class TreeBuilder:
         return self._root
 
     def note(self, at: Position, code: str, message: str) -> None:
-        path = format_location(self._location())
+        path = format_location(self.location)
         self._problems.append(Problem(path=path, code=code, message=message, line=at[0], column=at[1]))
         if len(self._problems) > MOST_PROBLEMS:
             self._problems.pop()
@@ -138,6 +140,9 @@ class TreeBuilder:
         )
 
     def _attach(self, node: Node) -> Node:
+        self._values_left -= 1
+        if self._values_left < 0:
+            self.stop(node.at, "limit_exceeded", TOO_MANY_VALUES, LimitError)
         if not self._open:
             self._root = node
             return node
@@ -166,7 +171,8 @@ class TreeBuilder:
             advice = "" if isinstance(value, str) else " If it is text, put it in quotes."
             self.note(at, "invalid_value", error.message + advice)
 
-    def _location(self) -> Location:
+    @property
+    def location(self) -> Location:
         keys = (
             len(each.node.value) if isinstance(each.node.value, list) else each.key for each in self._open
         )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pydantic_core import ErrorDetails
 
 from vouchflow.base import jsondata, limits
+from vouchflow.base.errors import LimitError
 from vouchflow.base.jsondata import Json, JsonObject
 from vouchflow.workflow.certainty import Certainty
 from vouchflow.workflow.definition import CONTRACTS, Definition
@@ -13,7 +14,7 @@ from vouchflow.workflow.drafts import DraftStep, as_list, as_object, as_text
 from vouchflow.workflow.fields import check_fields
 from vouchflow.workflow.graph import Graph, ancestors, loops, stages, topological_order
 from vouchflow.workflow.notes import EnoughError, Notes
-from vouchflow.workflow.problems import Problem
+from vouchflow.workflow.problems import MOST_VALUES, TOO_MANY_VALUES, Problem
 from vouchflow.workflow.schema_checks import SchemaCheck
 from vouchflow.workflow.scopes import Scope
 from vouchflow.workflow.shapes import ANY
@@ -41,6 +42,8 @@ def validate_definition(data: Json) -> Findings:
     with notes.catching(()):
         jsondata.check(data, "The definition")
         limits.check_size("The definition, as JSON,", len(jsondata.encode(data)), limits.DOCUMENT_BYTES)
+        if _count_values(data) > MOST_VALUES:
+            raise LimitError(TOO_MANY_VALUES)
     if notes.errors:
         return Findings(False, notes.errors, [], [], [])
     validation = _Validation(data, notes)
@@ -108,6 +111,11 @@ class _Validation:
         if self.steps:
             scope = Scope(input_shape, outputs, outputs, certainty.doubts(None))
             TemplateCheck(scope, self._notes).check(data.get("output"), ANY, ("output",))
+
+
+def _count_values(value: Json) -> int:
+    members = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return 1 + sum(map(_count_values, members))
 
 
 def _is_in_a_criterion(error: ErrorDetails) -> bool:

@@ -16,6 +16,10 @@ _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*+(?:"|$)|(?<!\w)'[^']*+(?:'|$)""")
 _UNQUOTED_TEMPLATE = re.compile(r"(?:^|[:-]\s)\s*+\{\{|[\[{][^\[{]*+\{\{")
 _ODD_SPACE = re.compile(r"(?:^ *+-?|:)[\xa0\u3000]")
 _REPLACE_THE_SPACE = "This is a no-break or full-width space, as pasted text often has. Use an ordinary one."
+_QUOTE_THE_HASH = (
+    "YAML ends the text at this #, and drops the rest as a comment. "
+    "Put the text in quotes, with the # inside them if it belongs to the text."
+)
 _QUOTE_THE_TEMPLATE = (
     "YAML reads an unquoted { as the start of an object. "
     'Put the whole value in quotes, as in query: "{{input.topic}}".'
@@ -86,8 +90,18 @@ class _Events:
             self._remember(event.anchor, Node(event.value, at, size + 1))
         else:
             value = read_unquoted(event.value) if is_plain else event.value
-            last_line, _ = _position(event.end_mark)
+            last_line, last_column = _position(event.end_mark)
+            if is_plain and value and isinstance(value, str) and self._is_cut_short(value, event):
+                self._builder.note((last_line, last_column + 1), "invalid_yaml", _QUOTE_THE_HASH)
             self._remember(event.anchor, self._builder.scalar(value, at, size, last_line))
+
+    def _is_cut_short(self, value: str, event: Any) -> bool:
+        """Whether the comment after some text reads as more of it: `Fix bug #12`, `Count the # of rows`."""
+        following = self._text[event.end_mark.index : event.end_mark.index + 3]
+        if not following.startswith(" #"):
+            return False
+        is_open_sentence = " " in value and value[-1] not in ".!?" and "input" in self._builder.location
+        return is_open_sentence or following[2:].strip() not in ("", "#")
 
     def _alias(self, name: str, at: Position) -> None:
         if name in self._open_anchors:

@@ -1,1 +1,1 @@
-"""What makes jsonschema safe for untrusted schemas. Use it through `verification.schema`."""
+"""What makes jsonschema safe for untrusted schemas. Its front is `verification.schema`."""

@@ -16,7 +16,7 @@ from vouchflow.base.errors import InvalidError
 from vouchflow.base.jsondata import Json
 from vouchflow.verification.paths import format_path
 from vouchflow.verification.report import Violation
-from vouchflow.verification.schemas.dialects import DRAFT_7, DRAFT_2020, Dialect, dialect_of
+from vouchflow.verification.schemas.dialects import DRAFT_7, DRAFT_2020, dialect_of
 from vouchflow.verification.schemas.keywords import REPLACEMENTS, Errors, Keyword, meter_of
 from vouchflow.verification.schemas.work import Meter, brief, over_limit
 from vouchflow.verification.values import clip, preview
@@ -50,10 +50,7 @@ class Evaluator:
         dialect = dialect_of(schema)
         self._class = _validator_class(dialect is DRAFT_7)
         self._schema = brief(schema)
-        self._resolver = self._resolver_for(dialect)
-
-    def _resolver_for(self, dialect: Dialect) -> Any:
-        return dialect.resolver(self._schema)
+        self._resolver = dialect.resolver(self._schema)
 
     def violations(self, value: Json, meter: Meter | None = None) -> list[Violation]:
         position = _Position(self._resolver, meter or Meter.for_value(value), 0)
@@ -65,13 +62,6 @@ class Evaluator:
         except (Unresolvable, NoSuchResource) as error:
             message = f"The reference {preview(error.ref)} leads nowhere in the schema."
             raise InvalidError(message, code="unsafe_schema") from None
-
-
-class MetaschemaEvaluator(Evaluator):
-    """Checks schemas. Only here may a reference lead to the metaschemas that the library ships."""
-
-    def _resolver_for(self, dialect: Dialect) -> Any:
-        return dialect.validator(self._schema)._resolver
 
 
 def _violation(error: ValidationError) -> Violation:

@@ -1,36 +1,50 @@
 """Refuses a schema that is malformed or unsafe, before any value is checked against it."""
 
-import time
+import json
+import re
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
+from urllib.parse import urljoin
 
+from jsonschema_specifications import REGISTRY  # type: ignore[import-untyped]
 from referencing.exceptions import NoSuchResource, Unresolvable
 
 from vouchflow.base.errors import InvalidError
 from vouchflow.base.jsondata import Json, JsonObject, check
 from vouchflow.verification.paths import Path, format_path
 from vouchflow.verification.schemas.dialects import DRAFT_7, DRAFT_2020, Dialect, dialect_of
-from vouchflow.verification.schemas.evaluation import MetaschemaEvaluator
+from vouchflow.verification.schemas.evaluation import Evaluator
 from vouchflow.verification.schemas.keywords import pattern_properties_refusal
-from vouchflow.verification.schemas.patterns import compile_pattern
+from vouchflow.verification.schemas.patterns import compile_pattern, compile_units
 from vouchflow.verification.schemas.work import Meter
 from vouchflow.verification.values import clip, preview
 
 # Subschemas under these apply to the same value, so a circle of them never gets any further.
 _IN_PLACE = {"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas", "dependencies"}
-_METASCHEMA_UNITS = 1_000_000
-_PATTERN_SECONDS = 2
 
 
-def admit(schema: Json) -> None:
+def admit(schema: Json, meter: Meter) -> None:
     check(schema, "The schema")
-    _Inspection(schema).run()
+    _Inspection(schema, meter).run()
 
 
 @cache
-def _metaschema(is_draft_7: bool) -> MetaschemaEvaluator:
-    return MetaschemaEvaluator((DRAFT_7 if is_draft_7 else DRAFT_2020).validator.META_SCHEMA)
+def _metaschema(is_draft_7: bool) -> Evaluator:
+    return Evaluator(DRAFT_7.validator.META_SCHEMA if is_draft_7 else _as_one_schema())
+
+
+def _as_one_schema() -> JsonObject:
+    """The 2020-12 metaschema without its seven parts, which every subschema would pay to look up."""
+    whole = DRAFT_2020.validator.META_SCHEMA
+    parts = [whole, *(REGISTRY.contents(urljoin(whole["$id"], part["$ref"])) for part in whole["allOf"])]
+    merged = {
+        keyword: {name: member for part in parts for name, member in part.get(keyword, {}).items()}
+        for keyword in ("properties", "$defs")
+    }
+    text = json.dumps({"type": whole["type"], **merged}).replace('"$dynamicRef": "#meta"', '"$ref": "#"')
+    flat: JsonObject = json.loads(re.sub(r'"meta/\w+#', '"#', text))
+    return flat
 
 
 def _unsafe(message: str) -> InvalidError:
@@ -44,11 +58,11 @@ def _at(place: Path) -> str:
 class _Inspection:
     """Visits every subschema, and whatever else a reference leads to."""
 
-    def __init__(self, schema: Json) -> None:
+    def __init__(self, schema: Json, meter: Meter) -> None:
         self._root = schema
         self._dialect: Dialect = dialect_of(schema)
-        self._meter = Meter(_METASCHEMA_UNITS)
-        self._pattern_seconds = 0.0
+        self._meter = meter
+        self._patterns: set[str] = set()
         self._applies_in_place: dict[int, list[int]] = {}
         self._references: list[tuple[JsonObject, str, Any, Path]] = []
 
@@ -93,12 +107,10 @@ class _Inspection:
             raise _unsafe("$schema may not change the draft inside a schema.")
         if "patternProperties" in schema:
             raise pattern_properties_refusal()
-        if "pattern" in schema:
-            started = time.thread_time()
-            compile_pattern(schema["pattern"])
-            self._pattern_seconds += time.thread_time() - started
-            if self._pattern_seconds > _PATTERN_SECONDS:
-                raise _unsafe("Its patterns take too long to compile. Use fewer, or smaller repeat counts.")
+        if "pattern" in schema and (pattern := schema["pattern"]) not in self._patterns:
+            self._patterns.add(pattern)
+            self._meter.spend(compile_units(pattern))
+            compile_pattern(pattern)
 
     def _follow(self, schema: JsonObject, keyword: str, resolver: Any, place: Path) -> None:
         try:

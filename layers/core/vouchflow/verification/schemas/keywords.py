@@ -1,6 +1,5 @@
 """Keywords that replace jsonschema's own, where those backtrack, take quadratic time, round or crash."""
 
-import time
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -10,15 +9,11 @@ from jsonschema import ValidationError
 from vouchflow.base.errors import InvalidError
 from vouchflow.base.jsondata import Json
 from vouchflow.verification.schemas.patterns import compile_pattern
-from vouchflow.verification.schemas.work import Meter, over_limit, weight
+from vouchflow.verification.schemas.work import Meter, weight
 from vouchflow.verification.values import identity, json_type, preview
 
 Errors: TypeAlias = Iterator[ValidationError]
 Keyword: TypeAlias = Callable[[Any, Json, Json, Json], Errors]
-
-# A match cannot be interrupted, so one whose worst case is seconds long must not begin.
-_MOST_PATTERN_STEPS = 200_000_000
-_UNITS_PER_SECOND = 300_000
 
 
 def meter_of(validator: Any) -> Meter:
@@ -44,13 +39,8 @@ def _pattern(validator: Any, pattern: str, instance: Json, schema: Json) -> Erro
     if id(pattern) not in memo:
         memo[id(pattern)] = compile_pattern(pattern)
     compiled = memo[id(pattern)]
-    if compiled.size * len(instance) > _MOST_PATTERN_STEPS:
-        raise over_limit()
-    # The engine is usually far quicker than its worst case, so it pays for the time that it used.
-    started = time.thread_time()
-    matches = compiled.matches(instance)
-    meter_of(validator).spend((time.thread_time() - started) * _UNITS_PER_SECOND)
-    if not matches:
+    meter_of(validator).spend_on_match(compiled.width * len(instance))
+    if not compiled.matches(instance):
         yield ValidationError(f"{instance!r} does not match the pattern {preview(pattern)}")
 
 

@@ -8,9 +8,14 @@ from vouchflow.base.jsondata import Json
 from vouchflow.verification.values import preview
 
 MOST_UNITS = 3_000_000
+ADMISSION_UNITS = 500_000
+"""For checking a schema itself, or all those of one definition."""
+
 _BASE_UNITS = 100_000
 _UNITS_PER_VALUE = 100
 _LONG_STRING = 200
+# Some seconds at worst. The engine is usually far quicker, which is why these are not counted as units.
+_MOST_PATTERN_STEPS = 400_000_000
 
 
 def over_limit() -> LimitError:
@@ -26,6 +31,7 @@ class Meter:
 
     allowed: float
     spent: float = 0
+    pattern_steps: int = 0
     memo: dict[int, Any] = field(default_factory=dict)
     """What has been worked out about a value, by its `id`, so that it is paid for once."""
 
@@ -36,6 +42,12 @@ class Meter:
     def spend(self, units: float) -> None:
         self.spent += units
         if self.spent > self.allowed:
+            raise over_limit()
+
+    def spend_on_match(self, worst_case_steps: int) -> None:
+        """Before the match, which cannot be interrupted."""
+        self.pattern_steps += worst_case_steps
+        if self.pattern_steps > _MOST_PATTERN_STEPS:
             raise over_limit()
 
 

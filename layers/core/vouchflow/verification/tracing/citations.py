@@ -14,14 +14,20 @@ from vouchflow.verification.tracing.urls import address_of
 _EAST_ASIAN = rf"{UNSPACED}\uac00-\ud7af"
 _WIDE_PUNCTUATION = r"\u3001-\u3004\u3008-\u3020\uff01-\uff0f\uff1a-\uff20\uff3b-\uff40\uff5b-\uff65"
 
-_START = re.compile(URL_START)
+# A link that leaves out its scheme still reads as a source: `[x](example.org/a)`, but not `[x](README.md)`.
+_BARE_LINK = r"""
+    (?: (?<=\]\() | (?<=href=["']) )
+    (?= // [\w-] | (?!www\.) (?:[\w-]{1,63}+\.){1,9} (?: [a-z]{2,24}+/ | (?:com|org|net|gov|edu|io)[)"'?\#] ) ) .
+"""
+_START = re.compile(f"{URL_START}|{_BARE_LINK}", re.VERBOSE)
+_SCHEME = re.compile("https?://", re.IGNORECASE)
 _EVENT = re.compile(
     rf"""
       (?P<start> {URL_START} )
     | (?P<stop> [\s<>"`\x00-\x1f\x7f] )
     | (?P<opener> [(\[{{] )
     | (?P<closer> [)\]}}] )
-    | (?P<pause> [|—―…“”„‘«»‹›،؛؟।†\u2190-\u2bff\U0001f000-\U0001faff{_WIDE_PUNCTUATION}]
+    | (?P<pause> [|—―…“”„‘«»‹›،؛؟।†¹²³\u2070-\u2079\u2190-\u2bff\U0001f000-\U0001faff{_WIDE_PUNCTUATION}]
                | \*\* | ['’]s\b(?![_/%-]) | [,;:!?](?=[{_EAST_ASIAN}]) )
     | (?P<script> (?<=[A-Za-z0-9]) [{_EAST_ASIAN}] )
     | (?P<mark> [#'/] )
@@ -31,6 +37,7 @@ _EVENT = re.compile(
 # A Markdown link's target, an autolink and an HTML attribute each say exactly where the address ends.
 _DELIMITED = re.compile(r"""(?:\]\( ?|<|=["'])\Z""")
 _WIDE = re.compile(rf"[{_EAST_ASIAN}{_WIDE_PUNCTUATION}]")
+_KOREAN_PARTICLE = re.compile(r"(?:[을를은는이가의와과도]|에서?|으?로)(?!\w)")
 _TRAILING = ".,;:!?'’*_~\\([{=#"
 _MOST_TRAILING_KEPT = 3
 
@@ -50,7 +57,8 @@ def _settle(
     text: str, start: int, ends: list[int], results: Mapping[Hashable, Passage]
 ) -> tuple[int, Passage | None]:
     """The result that the longest reading matches, and the nearest end that means the same."""
-    schemes = ("https://", "http://") if text[start] in "wW" else ("",)
+    slashes = "" if text[start] == "/" else "//"
+    schemes = ("",) if _SCHEME.match(text, start) else (f"https:{slashes}", f"http:{slashes}")
     chosen, best = ends[0], None
     for end in ends:
         for scheme in schemes:
@@ -97,11 +105,18 @@ def _extent(text: str, start: int, body: int) -> tuple[int, list[int]]:
                 script = at
             elif event[0] == "/":
                 script = None
-    if is_delimited and stopped_by and stopped_by in ")>\"' ":
+    # Slack writes a link as `<address|label>`.
+    has_label = before.endswith("<") and pause is not None and text[pause] == "|"
+    if is_delimited and stopped_by and stopped_by in ")>\"' " and not has_label:
         return limit, [limit]
     cuts = [limit] if pause is None else [limit, pause]
     # Other words follow only in East Asian prose. Elsewhere, `/wiki/2024年` is all address.
-    if script is not None and (_WIDE.search(before) or pause is not None or limit - script > 3):
+    if script is not None and (
+        _WIDE.search(before)
+        or pause is not None
+        or limit - script > 3
+        or _KOREAN_PARTICLE.match(text, script)
+    ):
         cuts.append(script)
     return limit, sorted({end for cut in cuts for end in _ends_before(text, body, cut)})
 

@@ -2,47 +2,35 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache, partial
+from itertools import product
 
 from vouchflow.verification.sources import Passage, Place, Trace
+from vouchflow.verification.tracing.numbering import answer_figures, source_figures
 from vouchflow.verification.tracing.numerals import (
     RUN,
+    UNITS,
+    Numeral,
+    Unit,
     is_one_number,
     parts,
     read_numeral,
     significant_digits,
     uses_decimal_comma,
 )
-from vouchflow.verification.tracing.text import (
-    CITATION_MARK,
-    LINK_TARGET,
-    UNSPACED,
-    URL_START,
-    Corpus,
-    blank,
-)
+from vouchflow.verification.tracing.text import Corpus
 
-_URL = re.compile(
-    rf"(?:{URL_START})(?:[!#-'*-;=?-Z^_a-z~\xc0-\u058f–]++|\([^\s()]*+\)|(?<=[/=_-])[{UNSPACED}]++)*+"
+# The digits in `Q3` and `H2O` are part of a name; those in `USD500`, `FY2024` and `3x400` are not.
+_NAME = re.compile(
+    r"(?<=[A-Za-z])(?<!USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|INR)(?<!Rs)(?<!\d[xT])(?!(?<=FY)\d{4})"
 )
-_LIST_NUMBER = re.compile(
-    r"""
-    (?<=\n) [ \t>*_+-]*+
-    (?: \#{1,6} [ *_]++ \d\d? (?:\.\d\d?)++ \.? (?=[ *_]++[A-Z])
-      | (?:\#{1,6} [ *_]++)? (?: \d{1,3} (?:(?:\.\d\d?)*+ \. | \)) | \(\d\d?\) ) (?=[*_]*+[ \t]++\S)
-      | \d{1,3} [、．）] (?!\d) | （\d\d?） )
-    """,
-    re.VERBOSE,
-)
-# "(1) this and (2) that", within a sentence.
-_INLINE_LIST = re.compile(r"(?<![^\s(])1\) [^\n]*+")
-_INLINE_NUMBER = re.compile(r"(?<![^\s(])\d\d?(?=\) +[^\W\d])")
-# The digits in `Q3` and `H2O` are part of a name; those in `USD500` and `3x400` are not.
-_NAME = re.compile(r"(?<=[A-Za-z])(?<!USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|INR)(?<!Rs)(?<!\d[xT])")
 
 _TIMESTAMP = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d))?[\d.]*+(?:Z|[+-][\d:]++)?)?")
-_MONTH = r"(?i:jan|feb|mar|mär|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-zä]{0,6}\b\.?"
+_MONTH = (
+    r"(?i:jan(?:uary?)?|feb(?:ruary?)?|mar(?:ch)?|märz?|apr(?:il)?|ma[yi]|jun[ei]?|jul[yi]?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|o[ck]t(?:ober)?|nov(?:ember)?|de[cz](?:ember)?)\b\.?"
+)
 _DATE = re.compile(
     rf"""
     (?<!\d) (?: \d{{4}}-\d\d-\d\d (?:[T ]\d\d:[\d:]++)?
@@ -51,15 +39,16 @@ _DATE = re.compile(
     """,
     re.VERBOSE,
 )
+_AFTER_CAPITAL = re.compile(r"(?<=[A-Z][-‐‑])")
 _PLAIN_NUMBER = re.compile(r"(?:[0-9]++|[1-9][0-9]{0,2}(?:,[0-9]{3})++)(?:\.[0-9]++)?")
 
 
 class _Numbers:
     """Passages, with everything blanked that has digits but is no figure."""
 
-    def __init__(self, passages: Sequence[Passage]) -> None:
+    def __init__(self, passages: Sequence[Passage], only_figures: Callable[[str], str]) -> None:
         self.corpus = Corpus(passages)
-        self.text = blank(self.corpus.text, CITATION_MARK, LINK_TARGET, _URL, _LIST_NUMBER)
+        self.text = only_figures(self.corpus.text)
         self._uses_decimal_comma = cache(uses_decimal_comma)
 
     def has_decimal_comma(self, offset: int) -> bool:
@@ -67,7 +56,7 @@ class _Numbers:
 
 
 def trace_figures(texts: Sequence[Passage], sources: Sequence[Passage]) -> Iterator[Trace]:
-    figures = list(_figures(_Numbers(texts)))
+    figures = list(_figures(_Numbers(texts, answer_figures)))
     if not figures:
         return
     search = _Search([(digits, keys) for _, digits, keys in figures])
@@ -81,7 +70,7 @@ def trace_figures(texts: Sequence[Passage], sources: Sequence[Passage]) -> Itera
 
 def _figures(answer: _Numbers) -> Iterator[tuple[Place, str, list[Hashable]]]:
     """Each figure with its significant digits, and the keys that a source could match it by."""
-    text = _INLINE_LIST.sub(_without_numbering, answer.text)
+    text = answer.text
     dates = _DATE.sub(lambda date: "\0" * len(date[0]), text)
     for run in RUN.finditer(text):
         pieces = [(run[0], run.start())]
@@ -89,16 +78,10 @@ def _figures(answer: _Numbers) -> Iterator[tuple[Place, str, list[Hashable]]]:
             pieces = list(parts(*pieces[0]))[1:] if " " in run[0] else []
         for digits, start in (number for piece in pieces for number in _numbers_in(*piece)):
             numeral = read_numeral(text, start, start + len(digits), partial(answer.has_decimal_comma, start))
-            keys: list[Hashable] = list(numeral.values)
+            keys: list[Hashable] = [(value, numeral.unit) for value in numeral.values]
             if dates[start] == "\0":
                 keys.append(digits.lstrip("0"))
             yield answer.corpus.place(numeral.start, numeral.end), significant_digits(digits), keys
-
-
-def _without_numbering(line: re.Match[str]) -> str:
-    numbers = _INLINE_NUMBER.findall(line[0])
-    is_list = len(numbers) > 1 and numbers == [str(count + 1) for count in range(len(numbers))]
-    return blank(line[0], _INLINE_NUMBER) if is_list else line[0]
 
 
 def _numbers_in(run: str, start: int) -> Iterator[tuple[str, int]]:
@@ -119,28 +102,42 @@ class _Search:
             self._missing[digits].update(keys)
 
     def read(self, passages: Sequence[Passage]) -> None:
-        source = _Numbers(passages)
+        source = _Numbers(passages, source_figures)
         text, missing = source.text, self._missing
-        seen: set[str] = set()
+        seen: set[Hashable] = set()
         for digits, start, significant in _candidates(text):
             if not missing.get(significant):
                 continue
             end = start + len(digits)
-            if (surroundings := text[max(0, start - 4) : end + 12]) in seen:
+            if (
+                surroundings := (text[max(0, start - 12) : start], text[start : end + 24], len(digits))
+            ) in seen:
                 continue
             seen.add(surroundings)
             numeral = read_numeral(text, start, end, partial(source.has_decimal_comma, start))
-            for value in missing[significant].intersection(numeral.values + numeral.unscaled):
-                missing[significant].remove(value)
-                self.found[value] = source.corpus.place(numeral.start, numeral.end)
+            keys = product(numeral.values + numeral.unscaled, _units_supported(text, numeral))
+            for key in missing[significant].intersection(keys):
+                missing[significant].remove(key)
+                self.found[key] = source.corpus.place(numeral.start, numeral.end)
 
     def read_timestamp(self, passage: Passage, timestamp: re.Match[str]) -> None:
         """A result published on the 12th supports a date with that day in it, but not "12%"."""
         year = read_numeral(passage.text, 0, 4, lambda: False)
-        self.found.setdefault(year.values[0], Place(passage, 0, 4))
+        self.found.setdefault((year.values[0], None), Place(passage, 0, 4))
         for group, digits in enumerate(timestamp.groups(), 1):
             if digits:
                 self.found.setdefault(digits.lstrip("0"), Place(passage, *timestamp.span(group)))
+
+
+def _units_supported(text: str, numeral: Numeral) -> Sequence[Unit]:
+    """A bare number may have its unit in a table's heading. `$15`, a date and `COVID-19` are no "15%"."""
+    if numeral.unit:
+        return None, numeral.unit
+    start, end = numeral.start, numeral.end
+    if _NAME.match(text, start) or _AFTER_CAPITAL.match(text, start):
+        return (None,)
+    dates = _DATE.finditer(text, max(0, start - 12), end + 12) if end - start <= 4 else ()
+    return (None,) if any(date.start() <= start and end <= date.end() for date in dates) else UNITS
 
 
 def _candidates(text: str) -> Iterator[tuple[str, int, str]]:

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from vouchflow.sdk.numbers import read_digits
 
 Value: TypeAlias = tuple[bool, str, int]
 """Whether it is negative, its significant digits, and its power of ten. Exact, however long."""
+
+Unit: TypeAlias = Literal["percent", "money"] | None
+UNITS: tuple[Unit, ...] = (None, "percent", "money")
 
 _NO_BREAK = "\xa0\u202f\u2009"
 RUN = re.compile(rf"\d\d*+(?:[.,]\d++|['’ {_NO_BREAK}]\d{{3}}(?!\d))*+(?:[eE][-+]?\d{{1,3}}(?!\w))?")
@@ -39,7 +42,14 @@ _SCALES = {
     9: r"[\s-]?(?i:billions?|milliard(?:s|en?)?|miliard[oi]|mrd|bn|млрд)\b|B\b",
     12: r"[\s-]?(?i:trillions?|tn)\b|\s?(?:兆|[万萬][亿億])",
 }
-_SCALE = re.compile("|".join(f"(?P<e{power}>{words})" for power, words in _SCALES.items()))
+_SCALE_WORDS = "|".join(f"(?P<e{power}>{words})" for power, words in _SCALES.items())
+# Markdown's emphasis may stand between a number and its "million".
+_SCALE = re.compile(rf"(?:\s?[*_]{{1,3}})?(?:{_SCALE_WORDS})")
+_RANGE_END = re.compile(
+    rf"(?:\s?[-–]\s?| to | or |(?P<and> and )){_CURRENCY}?(?P<digits>\d{{1,3}}(?:\.\d{{1,3}})?)"
+)
+_PERCENT = re.compile(r"[*_]*+\s?(?:[%％]|per ?cent\b)")
+_CURRENCY_AFTER = re.compile(rf"[ {_NO_BREAK}]?{_CURRENCY}(?!\w|\s?\d)")
 # Without a currency before them, these are metres, bytes and teslas.
 _MONEY_SCALE = re.compile(r"(?P<e6>m\b)|(?P<e9>b\b)|(?P<e12>T\b)")
 _NEGATING_END = re.compile(r"\s?[%€]?\)")
@@ -52,6 +62,7 @@ class Numeral(NamedTuple):
     """It may mean any of these: `(1,200)` is an aside, or an accountant's -1200."""
     unscaled: list[Value]
     """The same without its "million"."""
+    unit: Unit
 
 
 def significant_digits(digits: str) -> str:
@@ -86,6 +97,8 @@ def read_numeral(text: str, start: int, end: int, has_decimal_comma: Callable[[]
     scale = _SCALE.match(text, end) or (_MONEY_SCALE.match(text, end) if marks.get("currency") else None)
     if scale:
         end = scale.end()
+    is_money = marks.get("currency") or _CURRENCY_AFTER.match(text, end)
+    unit: Unit = "percent" if _PERCENT.match(text, end) else "money" if is_money else None
     if prefix:
         start = prefix.end("bracket") if marks["bracket"] else prefix.start()
     signs = [False, True] if marks.get("bracket") and _NEGATING_END.match(text, end) else [False]
@@ -106,5 +119,21 @@ def read_numeral(text: str, start: int, end: int, has_decimal_comma: Callable[[]
         return [(is_negative or sign, form, own + power) for sign in signs for form, own in forms]
 
     power = int(exponent or 0)
-    scaled = power + int(scale.lastgroup[1:]) if scale and scale.lastgroup else power
-    return Numeral(start, end, values(scaled), values(power) if scale else [])
+    if scale:
+        return Numeral(start, end, values(power + _power_of(scale)), values(power), unit)
+    shared = _scale_of_range(text, start, end, amount)
+    return Numeral(start, end, values(power) + (values(_power_of(shared)) if shared else []), [], unit)
+
+
+def _scale_of_range(text: str, start: int, end: int, amount: Decimal) -> re.Match[str] | None:
+    """In `2-3 million`, the million may be the 2's as well."""
+    upper = _RANGE_END.match(text, end)
+    if not upper or amount >= Decimal(upper["digits"]):
+        return None
+    if upper["and"] and not text.endswith("etween ", 0, start):
+        return None
+    return _SCALE.match(text, upper.end())
+
+
+def _power_of(scale: re.Match[str]) -> int:
+    return int((scale.lastgroup or "e0")[1:])

@@ -21,17 +21,20 @@ _PUNCTUATION = (
 )
 # A letter is whatever is not punctuation, because `\w` leaves out the combining marks of many scripts.
 _LETTER = rf"[^{_PUNCTUATION}{UNSPACED}]"
-# Markdown's emphasis and brackets are no tokens, and `5.5` is one.
-_TOKEN = re.compile(rf"{_LETTER}++(?:[.,](?<=\d.)(?=\d){_LETTER}++)*+|[^\s*_`\[\]][\u3099\u309a]?")
+# `5.5`, `can't` and `non-toxic` are each one token, since half of one says something else.
+_JOINT = r"[-.,'’ʼ‐‑](?:(?<=\d[.,])(?=\d)|(?<=[nN]['’ʼ])(?=[tT]\b)|(?<=\b(?i:non)[-‐‑]))"
+# Markdown's emphasis and brackets are no tokens.
+_TOKEN = re.compile(rf"{_LETTER}++(?:{_JOINT}{_LETTER}++)*+|[^\s*_`\[\]][\u3099\u309a]?")
+_PLAIN_MARKS = str.maketrans(dict.fromkeys(QUOTE_MARKS, '"') | dict.fromkeys("‐‑‒–—―−", "-"))
 _BLOCK_LENGTH = 400
 _LONGEST_WORD = 100
 
 
 class _Folded(dict[str, str]):
-    """Tokens without their letter case and quote style. Most repeat, and a lookup is the quickest call."""
+    """Tokens without their letter case and style of marks. Most repeat, and a lookup is quickest."""
 
     def __missing__(self, token: str) -> str:
-        folded = '"' if token in QUOTE_MARKS else token.casefold()
+        folded = token.translate(_PLAIN_MARKS).casefold()
         # Normalising takes quadratic time on a long run of accents.
         if len(folded) <= _LONGEST_WORD:
             folded = unicodedata.normalize("NFC", folded)
@@ -90,7 +93,7 @@ class _Automaton:
 
 
 def find_phrases(phrases: Sequence[str], text: str) -> list[tuple[int, int] | None]:
-    """Where each phrase first stands in the text, apart from spacing, letter case and quote style."""
+    """Where each phrase first stands in the text, apart from spacing, case and the style of quotes and dashes."""
     fold = _Folded().__getitem__
     wanted = [list(map(fold, _TOKEN.findall(phrase))) for phrase in phrases]
     automaton = _Automaton(wanted)

@@ -36,13 +36,33 @@ _EVENT = re.compile(rf"[{QUOTE_MARKS}]|\n[ \t\r>]*+\n")
 _SPACED_LETTER = re.compile(rf"[^\W_{UNSPACED}\uac00-\ud7af]")
 _UNSPACED_LETTER = re.compile(rf"[{UNSPACED}]")
 _WORD = re.compile(rf"[^\W_{UNSPACED}][^\s{UNSPACED}—]*+")
-_ELISION = re.compile(r"\d\ds?\b(?![%.,]?\d|%)|(?:tis|twas|em|n|til|cause)\b")
+_ELISION = re.compile(
+    r"(?:\d0s|\d\d(?![%.,]?\d|%| (?:per|of|out|[mb]illion|thousand))|tis|twas|em|n|til|cause)\b"
+)
 _EDGE = QUOTE_MARKS + " \t\r\n\xa0\u202f\u3000.,;:!?…¿¡。，、；：！？*_`[]>"
 
 _QUOTE_TAG = re.compile(r"<(/?)(?:q|blockquote)(?: [^<>]*+)?>", re.IGNORECASE)
 _TAG = re.compile(r"""</?[a-zA-Z][\w-]*+(?: ++[\w:-]++=(?:"[^"<\n]*+"|'[^'<\n]*+'|[^\s<>"']++))*+ *+/?>""")
 _BLOCK_MARKER = re.compile(r"(?<=\n)[ \t]*+>[ \t>]*+")
-_BLOCK_PARAGRAPH = re.compile(r"(?:^[ \t]*+(?:(?:[-*+]|\d++[.)]) ++)?>[ \t>]*+\S.*+\n?)++", re.MULTILINE)
+# Markdown lets a sentence run on to a line that has no `>`.
+_BLOCK_PARAGRAPH = re.compile(
+    r"(?:^[ \t]*+(?:(?:[-*+]|\d++[.)]) ++)?>[ \t>]*+\S.*+\n?(?:[ \t]*+[a-z].*+\n?)*+)++", re.MULTILINE
+)
+# These set off the writer's own words, and quote nobody.
+_CALLOUT = re.compile(
+    r"""
+    \[! | [^\w\n"“]{0,8}
+    (?i: note | tip | warning | caution | important | caveat | disclaimer | summary | tl;dr
+       | bottom[ ]line | (?:key[ ])?takeaways? ) [*_]*+ :
+    """,
+    re.VERBOSE,
+)
+_REFERENCE_TITLE = re.compile(
+    r"""(?<=\]:) ++<?https?://\S++ ++(?:"[^"\n]*+"|'[^'\n]*+')(?=[ \r]*+(?:\n|\Z))"""
+)
+_SIC = re.compile(r"\[sic\]")
+# `"[T]he market"` changes nothing but a letter's case. The first bracket has gone with the edge.
+_RECASED = re.compile(r"(?:^|\[)([^\W\d])\](?=\w)")
 _BLOCK_START = re.compile(r"[^>]*+[ \t>]*+")
 # Who said it, and where, at the end of a block. A link's target is blank by now, and so is its `]`.
 _ATTRIBUTION = re.compile(
@@ -65,10 +85,10 @@ def trace_quotations(texts: Sequence[Passage], sources: Sequence[Passage]) -> It
     phrases: list[str] = []
     for passage in texts:
         plain = Plain(passage.text)
-        text = _without_markup(_QUOTE_TAG.sub(_as_quote_mark, plain.text))
+        text = _without_markup(blank(_QUOTE_TAG.sub(_as_quote_mark, plain.text), _REFERENCE_TITLE))
         for start, end in _quotations(text):
             mentions.append(plain.place(passage, start, end))
-            phrases.append(blank(text[start:end], _BLOCK_MARKER))
+            phrases.append(_RECASED.sub(r"\1", blank(text[start:end], _BLOCK_MARKER)))
     if mentions:
         corpus = Corpus(sources)
         spans = find_phrases(phrases, blank(_without_markup(corpus.text), _BLOCK_MARKER))
@@ -77,7 +97,7 @@ def trace_quotations(texts: Sequence[Passage], sources: Sequence[Passage]) -> It
 
 
 def _without_markup(text: str) -> str:
-    return blank(text, CITATION_MARK, LINK_TARGET, _TAG)
+    return blank(text, CITATION_MARK, LINK_TARGET, _TAG, _SIC)
 
 
 def _as_quote_mark(tag: re.Match[str]) -> str:
@@ -104,8 +124,7 @@ def _blocks(text: str) -> Iterator[_Span]:
         start = block.start() + len(_BLOCK_START.findall(block[0])[0])
         body = text[start : block.end()].rstrip()
         follows_quotation = text[max(0, block.start() - 4) : block.start()].rstrip().endswith(">")
-        # A callout, such as `> [!NOTE]`, quotes nobody.
-        if not (body.startswith("[!") or (follows_quotation and _ATTRIBUTION_PARAGRAPH.match(body))):
+        if not (_CALLOUT.match(body) or (follows_quotation and _ATTRIBUTION_PARAGRAPH.match(body))):
             attribution = _ATTRIBUTION.search(body, max(0, len(body) - _LONGEST_ATTRIBUTION))
             yield start, start + (attribution.start() if attribution else len(body))
 
