@@ -1,5 +1,6 @@
 """Compiled plans. A workflow's version never changes, so its plan is compiled once for each process."""
 
+import asyncio
 from collections import OrderedDict
 
 from vouchflow.base.errors import NotFoundError
@@ -24,7 +25,9 @@ class Plans:
         stored = await self._store.workflows.version(workflow_id, version)
         if stored is None:
             raise NotFoundError(f"The workflow has no version {version}.")
-        plan = Plan(await self._store.bodies.load(stored.definition))
+        definition = await self._store.bodies.load(stored.definition)
+        # A very large one takes long enough to hold up every other execution.
+        plan = await asyncio.to_thread(Plan, definition) if stored.definition.blob else Plan(definition)
         self._recent[key] = plan, stored.definition.size
         while len(self._recent) > _MOST_PLANS or self._bytes_held() > _MOST_DEFINITION_BYTES:
             self._recent.popitem(last=False)

@@ -14,12 +14,12 @@ from vouchflow.execution import events
 from vouchflow.execution.engine import Engine
 from vouchflow.execution.job import Job
 from vouchflow.execution.results import Evidence, Result, Results, Round
-from vouchflow.execution.reuse import caching
+from vouchflow.execution.reuse import cache_key, caching
 from vouchflow.execution.tally import counting_call, tally_calls, total_cost
 from vouchflow.providers.calls import CallRecord
 from vouchflow.storage import executions
 from vouchflow.storage.bodies import Body
-from vouchflow.storage.ports import Write
+from vouchflow.storage.ports import Delete, Write
 from vouchflow.storage.store import Store
 from vouchflow.verification.report import Report
 
@@ -113,10 +113,12 @@ class Recorder:
         return events.ElementEnded(position, result.element, status == "failed", cost_usd, kept)
 
     def _cache_entry(self, result: Result) -> list[Write]:
-        is_fresh = result.status == "succeeded" and not result.reused
-        if is_fresh and result.fingerprint and self._job.step.definition.cache_seconds:
-            return [caching(self._job.state.id, result.unit, result.fingerprint)]
-        return []
+        if result.fingerprint is None or not self._job.step.definition.cache_seconds:
+            return []
+        if result.status == "succeeded":
+            return [] if result.reused else [caching(self._job.state.id, result.unit, result.fingerprint)]
+        # Left in the cache, an answer that failed today's checks would fail every run until it expired.
+        return [Delete(cache_key(result.fingerprint))] if self.reused and result.passed is False else []
 
     async def _result(self, status: _Progress, error: Failure | None) -> Result:
         tally = tally_calls(self._job.step.definition.capability, self.calls)

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from vouchflow.base.errors import VouchflowError
+from vouchflow.base.errors import UnavailableError, VouchflowError
 from vouchflow.base.jsondata import JsonObject
 from vouchflow.execution.recorder import Recorder
 from vouchflow.execution.results import Round
@@ -21,20 +21,32 @@ async def ask_until_verified(
     recorder: Recorder,
 ) -> None:
     """Leave the last answer and its report in `recorder`, which may start with a reused or a rejected one."""
-    must_ask = recorder.reused is None
+    absent = [path for path in spec.source_paths if path not in sources.values]
+    if absent and spec.required:
+        raise VouchflowError(
+            f"The source `{absent[0]}` is absent, so no answer could pass.", code="verification_failed"
+        )
+    most_repairs = 0 if absent else spec.repair
+
+    misfits: list[Check] = []
+    if recorder.reused is None:
+        recorder.output, misfits = await _answer(ask, recorder.rounds)
     while True:
-        misfits: list[Check] = []
-        if must_ask:
-            recorder.output, misfits = await _answer(ask, recorder.rounds)
         # Tracing a long answer takes long enough to hold up every other step.
         report = recorder.report = await asyncio.to_thread(verify, spec, recorder.output, sources, misfits)
         if report.passed:
             return
-        if len(recorder.rounds) >= spec.repair:
+        if len(recorder.rounds) >= most_repairs:
             break
         recorder.rounds.append(Round(output=recorder.output, checks=report.checks))
         await recorder.checkpoint()
-        must_ask = True
+        try:
+            recorder.output, misfits = await _answer(ask, recorder.rounds)
+        except VouchflowError as error:
+            if spec.required or misfits or isinstance(error, UnavailableError):
+                raise
+            # The step would have succeeded without asking for better.
+            return
     # Later steps rely on the call's own schema, so breaking that fails the step even if checks are optional.
     if spec.required or misfits:
         raise VouchflowError(" ".join(_problems(report.checks)), code="verification_failed")

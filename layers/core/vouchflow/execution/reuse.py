@@ -59,6 +59,9 @@ class Reuse:
         for result in await self._results.every(execution_id):
             if result.status == "succeeded" and result.fingerprint:
                 origins[str(result.unit)] = Origin(result.fingerprint, execution_id, str(result.unit))
+            elif result.status == "failed" and result.passed is False:
+                # Reused again, an answer that failed today's checks would fail every later resume.
+                origins.pop(str(result.unit), None)
         return list(origins.values())
 
     async def find(

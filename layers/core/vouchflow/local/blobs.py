@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,13 +21,24 @@ class FileBlobs:
         await self._off_loop(lambda: write_durably(self._folder / key, data))
 
     async def get(self, key: str) -> bytes | None:
-        path = self._folder / key
-        return await self._off_loop(lambda: path.read_bytes() if path.exists() else None)
+        def read() -> bytes | None:
+            with suppress(FileNotFoundError):
+                return (self._folder / key).read_bytes()
+            return None
+
+        return await self._off_loop(read)
 
     async def delete_folder(self, folder: str) -> None:
         path = self._folder / folder
+
+        def remove() -> None:
+            # Another caller may be removing the same entries.
+            while path.exists():
+                with suppress(FileNotFoundError):
+                    shutil.rmtree(path)
+
         if path.exists():
-            await self._off_loop(lambda: shutil.rmtree(path))
+            await self._off_loop(remove)
 
     def upload_url(self, key: str, size: int) -> None:
         return None

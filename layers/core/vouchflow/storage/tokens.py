@@ -35,10 +35,6 @@ class Tokens:
     def __init__(self, table: Table) -> None:
         self._table = table
 
-    async def by_id(self, token_id: str) -> TokenRecord | None:
-        row = await self._table.get(Key(LISTING, token_id))
-        return TokenRecord.decode(row) if row else None
-
     async def by_hash(self, sha256: str) -> TokenRecord | None:
         row = await self._table.get(Key(f"token:{sha256}", "token"))
         return TokenRecord.decode(row) if row else None
