@@ -31,11 +31,11 @@ def test_a_schema_whose_references_double_at_each_level(user, provider, capabili
 @pytest.mark.parametrize(
     "definition",
     [
-        lambda: flow(ask("a"), **{f"k{number}": 0 for number in range(80_000)}),
+        lambda: flow(ask("a"), **{f"k{number}": 0 for number in range(49_000)}),
         lambda: flow(ask("a", "{{nowhere}}" * 90_000)),
-        lambda: flow(ask("a", after=[f"s{number}" for number in range(100_000)])),
-        lambda: flow(ask("a", verification={"criteria": [{}] * 300_000})),
-        lambda: flow(ask("a", input={"attachments": [0] * 400_000})),
+        lambda: flow(ask("a", after=[f"s{number}" for number in range(49_000)])),
+        lambda: flow(ask("a", verification={"criteria": [{}] * 49_000})),
+        lambda: flow(ask("a", input={"attachments": [0] * 49_000})),
     ],
     ids=["keys", "references", "dependencies", "criteria", "attachments"],
 )

@@ -54,11 +54,10 @@ def test_nesting(user):
         assert "64 levels" in refusal["message"]
 
 
-@pytest.mark.parametrize("levels", [1, 25, 41, 55])
+@pytest.mark.parametrize(("levels", "length"), [(1, 3), (25, 5), (41, 3), (55, 49)])
 @pytest.mark.parametrize("through", ["steps", "elements", "the output", "an approval"])
-def test_nesting_that_grows_along_a_chain_of_templates(user, through, levels):
+def test_nesting_that_grows_along_a_chain_of_templates(user, through, levels, length):
     """A ranking gives its documents back, so each step can wrap what the last one gave."""
-    length = {1: 3, 25: 5, 41: 3, 55: 49}[levels]
     inner, steps = "{{input.core}}", []
     for number in range(length):
         step = {
@@ -79,9 +78,10 @@ def test_nesting_that_grows_along_a_chain_of_templates(user, through, levels):
     if execution["status"] == "waiting":
         data(user.decide(execution["id"], "approve"))
         execution = user.finish(execution["id"])
-    if levels == 1:
-        assert execution["output"] == _nested(3 + 60 * (through == "the output"))
-    elif levels == 55 or execution["status"] != "succeeded":
+    depth = levels * length + (60 if through == "the output" else 0)
+    if depth + (58 if through == "an approval" else 0) < 128:
+        assert execution["output"] == _nested(depth)
+    else:
         assert "128 levels" in _failure(execution)
 
 
@@ -98,7 +98,7 @@ def test_a_schema(user, provider, place):
 
     assert 63 * KIB < len(json.dumps(_schema(64 * KIB - SLACK), separators=(",", ":"))) <= 64 * KIB
     assert user.run(using(_schema(64 * KIB - SLACK)))["status"] == "succeeded"
-    assert "64 KiB" in _refusal(user, using(_schema(800 * KIB)))
+    assert "64 KiB" in _refusal(user, using(_schema(500 * KIB)))
 
 
 def test_a_schema_that_comes_from_the_input(user, provider):
@@ -114,7 +114,7 @@ def test_a_calls_input(user, provider):
 
     assert user.run(flow(ask("a", "{{input.text}}" * 8)), values)["status"] == "succeeded"
     in_text = ask("a", "{{input.text}}" * 50_000)
-    in_a_list = ask("a", input={"attachments": [{"text": "{{input.text}}"}] * 30_000})
+    in_a_list = ask("a", input={"attachments": [{"text": "{{input.text}}"}] * 20_000})
     for step in (in_text, in_a_list):
         assert "4 MiB" in _failure(user.run(flow(step), values))
     assert len(provider.calls()) == 1
@@ -181,14 +181,12 @@ def test_a_workflows_output(user, provider):
     assert "32 MiB" in _failure(user.run(flow(ask("a"), output=[text_of("a")] * 30_000)))
 
 
-def test_a_file(user, provider):
-    provider.on("*", "done")
+def test_a_file(user):
     attached = flow(ask("a", input={"attachments": [{"file": "{{input.file}}"}]}))
     file = user.upload(b"x" * 20 * MIB)
 
-    execution = user.run(attached, {"file": file})
-
-    assert execution["status"] == "succeeded" or "MiB" in _failure(execution)
+    # It is taken whole, but only a PDF of this size could have few enough words for one call.
+    assert "4 MiB" in _failure(user.run(attached, {"file": file}))
     announced = user.post("/files", json={"name": "a", "contentType": "text/plain", "size": 2**50})
     assert "20 MiB" in error(announced, 413)["message"]
     assert (
@@ -209,6 +207,17 @@ def test_one_large_file_named_many_times(user, provider, use):
 
     assert "over the limit" in _failure(execution)
     assert provider.calls() == []
+
+
+def test_the_files_that_an_answer_is_traced_to(user, provider):
+    provider.on("*", "“the very last words”")
+    endings = [*[b""] * 7, b"the very last words"]
+    files = [user.upload(b"word " * ((4 * MIB - SLACK) // 5) + ending) for ending in endings]
+    criterion = {"type": "quotes_in_step", "path": "text", "source": "input.files"}
+
+    execution = user.run(flow(ask("a", verification={"criteria": [criterion]})), {"files": files})
+
+    assert execution["status"] == "succeeded"
 
 
 def test_elements(user, provider):
@@ -233,6 +242,44 @@ def test_steps(user):
     assert "40" in _refusal(user, flow(ask_each(itemParallelism=10**9)))
 
 
-def test_a_steps_time(user):
-    assert user.run(flow(ask("a", timeoutMs=14 * 60_000)))["status"] == "succeeded"
+def test_values_in_a_definition(user):
+    assert (
+        len(user.run(flow(ask("a"), output=["{{execution.date}}"] * 40_000 + [0] * 9_900))["output"])
+        == 49_900
+    )
+    assert "50,000" in _refusal(user, flow(ask("a"), output=[0] * 450_000))
+
+
+@pytest.mark.parametrize("key", ["when", "verification"])
+def test_criteria(user, key):
+    def checking(count):
+        criteria = [{"type": "required", "path": "input.a" if key == "when" else "text"}] * count
+        return flow(ask("a", **{key: criteria if key == "when" else {"criteria": criteria}}))
+
+    assert user.run(checking(100), {"a": 1}).statuses == {"a": "succeeded"}
+    assert "100" in _refusal(user, checking(15_000))
+
+
+def test_a_path(user):
+    def reading(key):
+        return flow(ask("a"), output=f"{{{{input.{key}}}}}")
+
+    assert user.run(reading("k" * 994), {"k" * 994: "found"})["output"] == "found"
+    assert "1,000" in _refusal(user, reading("k." * 400_000 + "k"))
+
+
+def test_times(user):
+    day = 24 * 3600
+    longest = flow(
+        ask("a", timeoutMs=14 * 60_000),
+        approval(input={"expiresInSeconds": 90 * day}),
+        timeoutMs=7 * day * 1000,
+    )
+
+    waiting = user.run(longest)
+    data(user.decide(waiting["id"], "approve"))
+
+    assert user.finish(waiting["id"])["status"] == "succeeded"
     assert "timeoutMs" in _refusal(user, flow(ask("a", timeoutMs=10**18)))
+    assert "timeoutMs" in _refusal(user, flow(ask("a"), timeoutMs=10**18))
+    assert "expiresInSeconds" in _refusal(user, flow(approval(input={"expiresInSeconds": 10**18})))
