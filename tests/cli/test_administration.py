@@ -80,6 +80,17 @@ def test_only_the_first_serve_offers_setup(bare):
         assert "Set them up" not in second.text
 
 
+@pytest.mark.parametrize("settings", [{}, {"LOG_LEVEL": "INFO"}])
+def test_serve_logs_requests_on_a_screen_only_if_asked(bare, settings):
+    with bare.at_terminal("--port", "0", "--no-open", "--mock", **settings) as terminal:
+        terminal.expect("Ctrl-C stops it")
+        whoami(url_in(terminal.text), bare("token").stdout.strip())
+        terminal.process.send_signal(signal.SIGINT)
+
+        assert terminal.status() == 0
+        assert ("/api/v1/me" in terminal.text) == bool(settings)
+
+
 def test_setup_asks_without_echo(bare):
     with bare.at_terminal("setup") as terminal:
         terminal.answer("ANTHROPIC_API_KEY: ", f" {KEY} ")

@@ -210,6 +210,26 @@ def test_a_sheet_of_results_holds_no_formula(here, provider):
     }
 
 
+def test_a_key_that_is_no_input_is_named_and_copied(here):
+    here.write("w.json", greeting())
+    here.write_lines("rows.jsonl", [{"who": "Ada", "id": 7}])
+
+    done = here("run", "w.json", "--each", "rows.jsonl", "--out", "out.jsonl")
+
+    [result] = here.read_lines("out.jsonl")
+    assert (result["input"], result["otherColumns"]) == ({"who": "Ada"}, {"id": 7})
+    assert "only copied to the results: id." in done.stderr
+
+
+def test_a_batch_goes_on_when_nobody_reads_its_progress(here):
+    prepare(here, "Ada", "Bob", "Cy")
+    with here.start(*BATCH, "--parallel", "1") as process:
+        process.stderr.close()
+
+        assert process.wait() == 0
+    assert outcomes(here) == succeeded(["Ada", "Bob", "Cy"])
+
+
 def test_rows_name_files_beside_them_and_no_others(vouchflow, provider):
     vouchflow.write("w.json", flow(ask("read", input={"attachments": [{"file": "{{input.letter}}"}]})))
     vouchflow.write("post/a.txt", "Dear Ada")

@@ -1,6 +1,6 @@
 from xml.etree import ElementTree
 
-from tests.cli.workflows import greeting, reviewed
+from tests.cli.workflows import greeting, reviewed, taking
 from tests.fakes.jev import FakeJev
 from tests.fakes.server import Reply
 from tests.support.definitions import ask, flow, search, text_of
@@ -77,6 +77,19 @@ def test_a_bad_case_fails_with_its_line_and_stops_no_other(here):
     ] == [True] * 4
     assert failures[4] == ""
     assert "no cases" in here("eval", "w.json", here.write("none.jsonl", "\n"), status=2).stderr
+
+
+def test_a_cases_input_must_be_one_that_a_workflow_takes(here, provider):
+    schema = taking(who={"type": "string"}, tone={"type": "string", "default": "dry"})
+    here.write("new.json", greeting("{{input.tone}} {{input.who}}", inputSchema=schema))
+    here.write("old.json", greeting())
+    here.write_lines("c.jsonl", [{"input": {"Who": "Ada", key: "warm"}} for key in ("tone", "tonne")])
+
+    new, old = here.json("eval", "new.json", "c.jsonl", "--against", "old.json", status=1)["workflows"]
+
+    assert sorted(provider.prompts()) == ["hello Ada", "warm Ada"]
+    assert (new["passed"], old["passed"]) == (1, 1)
+    assert 'Did you mean "tone"?' in new["cases"][1]["failures"][0]
 
 
 def test_an_execution_must_succeed_unless_the_case_expects_the_stop(here):

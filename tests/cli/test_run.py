@@ -54,6 +54,16 @@ def test_values_take_the_types_of_the_schema(vouchflow):
     }
 
 
+def test_an_input_file_is_read_as_options_are(here):
+    schema = taking(firstName={"type": "string"}, count={"type": "integer"}, due={"format": "date"})
+    here.write("w.json", flow(ask("a"), inputSchema=schema))
+    here.write("input.yaml", "first_name: Ada\ncount: '3'\ndue: 24.03.2027")
+
+    execution = here.json("run", "w.json", "--input-file", "input.yaml")
+
+    assert execution["input"] == {"firstName": "Ada", "count": 3, "due": "2027-03-24"}
+
+
 def test_a_file_is_uploaded(vouchflow, provider):
     step = ask("read", input={"attachments": [{"file": "{{input.letter}}"}]})
     file = vouchflow.write(
@@ -132,6 +142,16 @@ def test_an_approval_is_answered_at_the_terminal(vouchflow, provider, answer, st
     assert len(provider.calls("send")) == calls
 
 
+def test_after_ctrl_c_the_screen_shows_how_the_steps_ended(here, provider):
+    provider.hold("slow")
+    with here.at_terminal("run", here.write("w.json", flow(ask("slow")))) as terminal:
+        provider.wait_for("slow")
+        terminal.process.send_signal(signal.SIGINT)
+
+        assert terminal.status() == 1
+        assert "– slow" in terminal.text
+
+
 def test_ctrl_c_at_the_question_cancels(here):
     with here.at_terminal("run", here.write("w.json", reviewed())) as terminal:
         terminal.expect("Approve?")
@@ -186,18 +206,21 @@ def test_the_mock_is_refused_against_a_deployment(bare, local_deployment, provid
     ("arguments", "message"),
     [
         (["absent.yaml"], "Cannot read absent.yaml"),
-        (["w.json"], "who"),
+        (["w.json"], "Add --input who=..."),
+        (["w.json", "--input-file", "input.yaml"], "no input 'whom'"),
         (["w.json", "-i", "who"], "KEY=VALUE"),
-        (["w.json", "-i", "whom=x"], "no input 'whom'. It takes who"),
+        (["w.json", "-i", "whom=x"], "no input 'whom'. Did you mean \"who\"?"),
         (["w.json", "-i", "who=a", "-i", "who=b"], "twice"),
         (["w.json", "-i", "who=@nobody"], "write who=@@nobody"),
         (["w.json", "-i", "who=\udcff"], "not valid Unicode"),
         (["w.json", "--each", "rows.csv"], "--out"),
+        (["w.json", "--each", "rows.csv", "--out", "out.json"], "must end in"),
         (["w.json", "--nonsense"], "No such option"),
     ],
 )
 def test_bad_input_gives_status_2_and_names_the_cause(here, arguments, message):
     here.write("w.json", greeting())
+    here.write("input.yaml", "who: Ada\nwhom: Bob")
 
     done = here("run", *arguments, status=2)
 
@@ -215,4 +238,13 @@ def test_a_wrong_deployment_is_explained(bare, local_deployment):
     url = local_deployment.url
 
     assert "VOUCHFLOW_TOKEN" in bare("executions", "list", status=2, VOUCHFLOW_URL=url).stderr
-    assert "token" in bare("executions", "list", status=2, VOUCHFLOW_URL=url, VOUCHFLOW_TOKEN="wrong").stderr
+    for address, cause in ((url, "VOUCHFLOW_TOKEN must be"), (f"{url}/console/", "Check the URL")):
+        assert (
+            cause in bare("executions", "list", status=2, VOUCHFLOW_URL=address, VOUCHFLOW_TOKEN="x").stderr
+        )
+
+
+def test_a_workflow_that_was_run_but_not_pushed_is_explained(bare):
+    bare("run", bare.write("w.json", greeting()), "-i", "who=Ada", "--mock")
+
+    assert "vouchflow push FILE" in bare("schedules", "add", "Greeting", "0 9 * * *", status=2).stderr

@@ -79,7 +79,7 @@ def test_schedules_are_added_listed_and_removed(vouchflow):
 
 
 def test_new_writes_a_starter_and_never_overwrites(bare):
-    assert "--input subject=... --input body=... --mock" in bare("new", "ticket-triage").stderr
+    assert "--mock --input subject=... --input body=..." in bare("new", "ticket-triage").stderr
     assert bare.json("validate", "ticket-triage.yaml")["valid"]
 
     bare.write("ticket-triage.yaml", "mine")

@@ -113,7 +113,9 @@ async def test_storage_never_sees_the_token(server):
     ]
 
 
-@pytest.mark.parametrize("reply", [Reply("<html>"), Reply(status=302, headers={"location": "/elsewhere"})])
+@pytest.mark.parametrize(
+    "reply", [Reply("<html>"), Reply("<html>", 404), Reply(status=302, headers={"location": "/elsewhere"})]
+)
 async def test_another_kind_of_server_is_named_as_such(server, flow, reply):
     server.script(reply)
 

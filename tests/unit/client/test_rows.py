@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from vouchflow.base.errors import InvalidError
 from vouchflow.cli.batch.results import cell
 from vouchflow.cli.inputs.fields import Fields
+from vouchflow.cli.inputs.json_rows import JsonRows
 from vouchflow.cli.inputs.lines import LONGEST_ROW, json_lines
-from vouchflow.cli.inputs.objects import Objects
 from vouchflow.cli.inputs.sheets import Sheet
 
 PROPERTIES = {
@@ -77,6 +77,8 @@ def test_a_sheet_as_people_save_it_gives_the_clean_rows(read, text):
         ('zip,amount\n1,"1,200"\n2,0.5', [1200, 0.5]),
         ("zip,amount\n1,3.141\n2,(7)\n3,1e3", [3.141, -7, 1000]),
         ('zip,count\n1,"1,200"\n2,3.0\n3,9007199254740993', [1200, 3, 9007199254740993]),
+        ("zip;count\n1;1,300E+03\n2;1.300E+03", [1300, 1300]),
+        ("zip;amount\n1;1.250e-02\n2;0,5", [0.0125, 0.5]),
         ("zip,urgent\n1,TRUE\n2,no\n3,WAHR\n4,0", [True, False, True, False]),
         ("zip,due\n1,04/03/2027\n2,25/03/2027", ["2027-03-04", "2027-03-25"]),
         ("zip,due\n1,3/4/2027\n2,3/25/2027 0:00", ["2027-03-04", "2027-03-25"]),
@@ -105,6 +107,7 @@ def test_a_cell_takes_its_inputs_type(read, text, values):
         ("zip,urgent\n1,maybe", "not true or false"),
         ("zip,tags\n1,oak", "must be JSON"),
         ("zip,amount\nTotal,12.5", "looks like a total"),
+        ("zip,amount,due\nTotal,12.5,\nExported on Monday", "looks like a total"),
         ("zip,amount,due\nExported on Monday", "looks like a note"),
         ("zip,amount\n1,2,5", "3 cells and the header 2"),
         ('zip,customerName\n1,"6" pipe"', "quotation mark"),
@@ -119,6 +122,7 @@ def test_a_cell_that_is_wrong_or_ambiguous_is_never_guessed(read, text, fault):
     [
         ("\n\n", "is empty"),
         ("a,b\n1,2", "no header that names the workflow's inputs"),
+        ("team\nbilling\nteam, technical\nbilling", "Line 1 or line 3 could be the header"),
         ("zip,ZIP\n1,2", "two columns for 'zip'"),
         ("customerName\nMüller".encode("cp1252"), "not UTF-8"),
         ("zip\n1".encode("utf-16"), "not UTF-8"),
@@ -140,6 +144,10 @@ def test_a_required_input_needs_a_column_or_another_source(saved):
 
 def test_one_column_has_no_separator(read):
     assert read('Customer name\nA, B; C\n"D, E"') == [{"customerName": "A, B; C"}, {"customerName": "D, E"}]
+
+
+def test_a_title_may_be_an_inputs_name(read):
+    assert read("Team\n\nteam,notes\nbilling,x") == [{"team": "billing"}]
 
 
 def test_without_a_schema_the_templates_name_the_columns(read):
@@ -184,10 +192,16 @@ def test_json_lines_take_the_types_of_the_inputs_too(saved):
         '{"amount": "n/a"}',
     ]
 
-    good, bad = Objects(saved("\n".join(lines)), FIELDS)
+    good, bad = JsonRows(saved("\n".join(lines)), FIELDS)
 
-    assert good.values == {"customerName": " Ada ", "amount": 1234.5, "due": "2027-03-25", "id": 7}
+    assert good.values == {"customerName": " Ada ", "amount": 1234.5, "due": "2027-03-25"}
+    assert good.carried == {"id": 7}
     assert (bad.line, bad.fault) == (2, "amount: 'n/a' is not a number.")
+
+
+def test_json_lines_that_name_no_input_are_refused(saved):
+    with pytest.raises(InvalidError, match="no key that names one of the workflow's inputs"):
+        JsonRows(saved('{"input": {"zip": "1"}}'), FIELDS)
 
 
 _TEXT = st.text(" \n,;\t|\"'=a0é京", min_size=1).map(str.strip).filter(lambda text: text and text[0] != "=")

@@ -131,6 +131,15 @@ async def test_a_files_problems_have_lines(client, tmp_path):
     assert (await client.validate(str(path))).errors[0].line == 4
 
 
+async def test_outside_its_block_it_says_so(tmp_path):
+    async with Vouchflow.local(tmp_path, environment={}) as closed:
+        pass
+
+    for client in (closed, Vouchflow.remote("http://127.0.0.1", "a-token")):
+        with pytest.raises(RuntimeError, match="async with"):
+            await client.me()
+
+
 def test_the_manual_names_every_method():
     manual = (Path(__file__).parents[3] / "docs/python.md").read_text()
     methods = {name for name in dir(Vouchflow) if not name.startswith("_")}

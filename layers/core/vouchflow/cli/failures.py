@@ -15,6 +15,13 @@ from vouchflow.workflow.problems import Problem
 FAILED = 1
 BAD_INPUT = 2
 
+_ADVICE = {
+    "no_provider": "`vouchflow setup` asks for keys. On this machine, --mock runs without any.",
+    "unknown_name": "`vouchflow push FILE` saves a workflow under its name. `run` saves it as `NAME (draft)`.",
+    "unreachable": "VOUCHFLOW_URL, in the shell or the home's .env, names the deployment. Is it running?",
+    "unauthenticated": "VOUCHFLOW_TOKEN must be a token of the deployment at VOUCHFLOW_URL.",
+}
+
 
 def explain(error: VouchflowError | OSError) -> int:
     """Print the error, and give the exit status."""
@@ -26,8 +33,8 @@ def explain(error: VouchflowError | OSError) -> int:
     for problem in problems_of(error):
         if problem.message.rstrip(".") not in error.message:
             terminal.note(f"  {problem.path}: {problem.message}")
-    if error.code == "no_provider":
-        terminal.note(("`vouchflow setup` asks for keys. On this machine, --mock runs without any.", "dim"))
+    if advice := _ADVICE.get(error.code):
+        terminal.note((advice, "dim"))
     is_callers = error.status < 500 and not isinstance(error, RateLimitedError)
     return BAD_INPUT if is_callers or isinstance(error, ConfigurationError) else FAILED
 

@@ -52,6 +52,8 @@ async def follow(flow: Vouchflow, starting: Awaitable[str], *, as_json: bool) ->
             raise
         terminal.note()
         execution = await flow.execution(execution_id)
+        if terminal.progress.is_interactive:
+            terminal.note(report.step_table(execution), "\n")
     await conclude(flow, execution, as_json=as_json)
 
 
@@ -87,9 +89,11 @@ async def _watch(flow: Vouchflow, execution_id: str) -> views.Execution:
             get_renderable=lambda: _live_steps(execution),
             refresh_per_second=_FRAMES_PER_SECOND,
             redirect_stdout=False,
+            transient=True,
         ):
             async for change in changes:
                 execution = change
+        terminal.note(report.step_table(execution))
     else:
         logged: set[str] = set()
         _log_steps(execution, logged)
@@ -115,7 +119,7 @@ def _live_steps(execution: views.Execution) -> Text:
 
 def _log_steps(execution: views.Execution, logged: set[str]) -> None:
     """Where there is no screen to redraw, give each step one line, once it stops."""
-    lines = terminal.table(map(report.step_cells, execution.steps)).split("\n")
+    lines = report.step_table(execution).split("\n")
     for step, line in zip(execution.steps, lines, strict=True):
         if step.status not in ("pending", "running") and step.id not in logged:
             logged.add(step.id)

@@ -1,5 +1,7 @@
 """The entry point: finds the command, and turns an expected failure into a message and an exit status."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -28,6 +30,8 @@ COMMANDS = {
     "migrate": ("migrate", "Bring the store up to this release's format."),
 }
 """Each command's module in `commands`, and its line in the help."""
+
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
 def load_command(name: str) -> Any:
@@ -78,6 +82,10 @@ def _vouchflow(
 
 
 def main() -> None:
+    # Nearly all that a short command allocates is modules and classes. Searching those for garbage as they
+    # load, and once more on the way out, would take a quarter of its time.
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS, 1, 1)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     arguments = sys.argv[1:]

@@ -29,6 +29,10 @@ def step_cells(step: views.Step, mark: Part | None = None) -> list[Part]:
     ]
 
 
+def step_table(execution: views.Execution) -> Text:
+    return terminal.table(map(step_cells, execution.steps))
+
+
 def _remarks(step: views.Step) -> list[str]:
     remarks = []
     if step.elements:

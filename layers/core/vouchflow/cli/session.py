@@ -5,6 +5,7 @@ import functools
 import os
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager, redirect_stderr
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, ParamSpec, TypeAlias
 
@@ -50,6 +51,13 @@ def synchronous(command: Callable[_Parameters, Coroutine[Any, Any, None]]) -> Ca
     return run
 
 
+def require_extra(extra: str, module: str) -> None:
+    if find_spec(module) is None:
+        raise ConfigurationError(
+            f'This needs the `{extra}` extra. In the clone, run: pip install ".[{extra}]"'
+        )
+
+
 class Deployment(NamedTuple):
     url: str
     token: str
@@ -57,11 +65,13 @@ class Deployment(NamedTuple):
 
 def chosen_deployment() -> Deployment | None:
     """The deployment that the settings point at, or None for the local home."""
+    # A token in the home's .env is for the URL beside it, and must not go to one that the shell names.
     settings = os.environ if "VOUCHFLOW_URL" in os.environ else Home().environment()
     if not (url := settings.get("VOUCHFLOW_URL", "").strip()):
         return None
     if not (token := settings.get("VOUCHFLOW_TOKEN")):
-        raise ConfigurationError("VOUCHFLOW_URL is set, so VOUCHFLOW_TOKEN must be too.")
+        where = "this shell" if settings is os.environ else "the home's .env"
+        raise ConfigurationError(f"VOUCHFLOW_URL is set in {where}, so set VOUCHFLOW_TOKEN there too.")
     return Deployment(url, token)
 
 

@@ -30,8 +30,15 @@ _MARKS = {
     "skipped": ("–", "dim"),
 }
 
+
+class _Progress(Console):
+    def on_broken_pipe(self) -> None:
+        """Go on unheard: calls in flight are being paid for, and their results are still wanted."""
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+
+
 results = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
-progress = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+progress = _Progress(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
 
 
 def inert(raw: str) -> str:

@@ -116,13 +116,14 @@ class Connection:
             await asyncio.sleep(pause)
 
     def _envelope(self, response: httpx.Response) -> JsonObject:
-        if response.is_error:
+        envelope = _object_in(response)
+        # The API's own 404 has an envelope. One without it means that the URL is wrong.
+        if response.is_error and ("error" in envelope or response.status_code not in (404, 405)):
             raise _error_of(response)
-        if response.status_code == 204:
-            return {"data": None}
-        if "data" not in (envelope := _object_in(response)):
+        if "data" not in envelope:
             raise errors.ConfigurationError(
-                f"{self._url} answered {response.status_code}, but not as a Vouchflow deployment does."
+                f"{self._url} answered {response.status_code}, but not as a Vouchflow deployment does. "
+                "Check the URL."
             )
         return envelope
 

@@ -12,11 +12,12 @@ from vouchflow.base.errors import InvalidError
 from vouchflow.base.jsondata import Json, JsonObject
 from vouchflow.base.settings import Role
 from vouchflow.client.operations import PAGE_SIZE, paged
-from vouchflow.client.vouchflow import Vouchflow
+from vouchflow.client.vouchflow import Vouchflow, opened
 from vouchflow.local.deployment import local_caller, open_local
 from vouchflow.local.home import Home
 from vouchflow.providers.status import ProbeResult
 from vouchflow.service import views
+from vouchflow.service.assembly import Service
 from vouchflow.service.paging import PageRequest
 from vouchflow.service.schedules import ScheduleRequest
 from vouchflow.storage.state import ExecutionStatus
@@ -28,13 +29,27 @@ def _all(read: Callable[..., Awaitable[views.Page[_Item]]], **filters: Any) -> A
     return paged(lambda cursor: read(local_caller(), PageRequest(limit=PAGE_SIZE, cursor=cursor), **filters))
 
 
+def _checked(request: JsonObject) -> ScheduleRequest:
+    try:
+        return ScheduleRequest.model_validate(request)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InvalidError(f"{fault['loc'][0]}: {fault['msg']}.", code="invalid_request") from None
+
+
 class LocalVouchflow(Vouchflow):
     def __init__(self, home: str | os.PathLike[str] | None, **options: Any) -> None:
         self._home = None if home is None else Path(home)
         self._options = options
+        self._running: Service | None = None
 
     async def _open(self, resources: AsyncExitStack) -> None:
-        self._service = await resources.enter_async_context(open_local(Home(self._home), **self._options))
+        self._running = await resources.enter_async_context(open_local(Home(self._home), **self._options))
+        resources.callback(setattr, self, "_running", None)
+
+    @property
+    def _service(self) -> Service:
+        return opened(self._running)
 
     async def me(self) -> views.Me:
         return await self._service.access.me(local_caller())
@@ -122,17 +137,11 @@ class LocalVouchflow(Vouchflow):
     async def verification(self, verification_id: str) -> views.Verification:
         return await self._service.executions.verification(local_caller(), verification_id)
 
-    async def _save_schedule(
-        self, request: JsonObject, *, workflow_id: str = "", schedule_id: str | None = None
-    ) -> views.Schedule:
-        try:
-            schedule = ScheduleRequest.model_validate(request)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            raise InvalidError(f"{fault['loc'][0]}: {fault['msg']}.", code="invalid_request") from None
-        if schedule_id is None:
-            return await self._service.schedules.create(local_caller(), workflow_id, schedule)
-        return await self._service.schedules.replace(local_caller(), schedule_id, schedule)
+    async def _add_schedule(self, workflow_id: str, request: JsonObject) -> views.Schedule:
+        return await self._service.schedules.create(local_caller(), workflow_id, _checked(request))
+
+    async def _replace_schedule(self, schedule_id: str, request: JsonObject) -> views.Schedule:
+        return await self._service.schedules.replace(local_caller(), schedule_id, _checked(request))
 
     async def schedule(self, schedule_id: str) -> views.Schedule:
         return await self._service.schedules.get(local_caller(), schedule_id)

@@ -120,10 +120,10 @@ class Operations(ABC):
         """A step's checks, with their evidence."""
 
     @abstractmethod
-    async def _save_schedule(
-        self, request: JsonObject, *, workflow_id: str = "", schedule_id: str | None = None
-    ) -> views.Schedule:
-        """Replace the schedule with `schedule_id` or, without one, add one to the workflow."""
+    async def _add_schedule(self, workflow_id: str, request: JsonObject) -> views.Schedule: ...
+
+    @abstractmethod
+    async def _replace_schedule(self, schedule_id: str, request: JsonObject) -> views.Schedule: ...
 
     @abstractmethod
     async def schedule(self, schedule_id: str) -> views.Schedule:

@@ -14,7 +14,7 @@ from vouchflow.base.model import Model
 from vouchflow.base.settings import Role
 from vouchflow.client.connection import Connection
 from vouchflow.client.operations import PAGE_SIZE, paged
-from vouchflow.client.vouchflow import Vouchflow
+from vouchflow.client.vouchflow import Vouchflow, opened
 from vouchflow.providers.status import ProbeResult
 from vouchflow.service import views
 from vouchflow.storage.state import ExecutionStatus
@@ -34,10 +34,16 @@ class RemoteVouchflow(Vouchflow):
     def __init__(self, url: str, token: str) -> None:
         self._url = url
         self._token = token
+        self._connection: Connection | None = None
 
     async def _open(self, resources: AsyncExitStack) -> None:
-        self._api = Connection(self._url, self._token)
-        resources.push_async_callback(self._api.close)
+        self._connection = Connection(self._url, self._token)
+        resources.push_async_callback(self._connection.close)
+        resources.callback(setattr, self, "_connection", None)
+
+    @property
+    def _api(self) -> Connection:
+        return opened(self._connection)
 
     async def _get(self, view: type[_View], path: str, **query: str | int | None) -> _View:
         return view.model_validate((await self._api.call("GET", path, query=query))["data"])
@@ -161,16 +167,12 @@ class RemoteVouchflow(Vouchflow):
     async def verification(self, verification_id: str) -> views.Verification:
         return await self._get(views.Verification, _path("verifications", verification_id))
 
-    async def _save_schedule(
-        self, request: JsonObject, *, workflow_id: str = "", schedule_id: str | None = None
-    ) -> views.Schedule:
-        if schedule_id is None:
-            return await self._send(
-                views.Schedule, "POST", _path("workflows", workflow_id, "schedules"), request
-            )
-        return await self._send(
-            views.Schedule, "PUT", _path("schedules", schedule_id), request, repeatable=True
-        )
+    async def _add_schedule(self, workflow_id: str, request: JsonObject) -> views.Schedule:
+        return await self._send(views.Schedule, "POST", _path("workflows", workflow_id, "schedules"), request)
+
+    async def _replace_schedule(self, schedule_id: str, request: JsonObject) -> views.Schedule:
+        path = _path("schedules", schedule_id)
+        return await self._send(views.Schedule, "PUT", path, request, repeatable=True)
 
     async def schedule(self, schedule_id: str) -> views.Schedule:
         return await self._get(views.Schedule, _path("schedules", schedule_id))

@@ -1,21 +1,22 @@
 """`Vouchflow`: the two ways to open one, and everything that is built on its operations."""
 
 import asyncio
-import mimetypes
 import os
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, TypeVar
 
-from vouchflow.base import limits
-from vouchflow.base.errors import ConflictError, InvalidError, NotFoundError
+from vouchflow.base.errors import ConflictError, NotFoundError
 from vouchflow.base.ids import is_id
 from vouchflow.base.jsondata import Json, JsonObject, encode
+from vouchflow.client.files import content_type_of, read_upload
 from vouchflow.client.operations import Operations
 from vouchflow.client.sources import DefinitionLike, Source
 from vouchflow.service import views
+
+_Resource = TypeVar("_Resource")
 
 DRAFT_SUFFIX = " (draft)"
 
@@ -129,7 +130,7 @@ class Vouchflow(Operations):
         if is_id(name_or_id, "wf"):
             return await self.workflow(name_or_id)
         if (workflow := await self._named(name_or_id)) is None:
-            raise NotFoundError(f"You have no saved workflow named {name_or_id!r}.")
+            raise NotFoundError(f"You have no saved workflow named {name_or_id!r}.", code="unknown_name")
         return workflow
 
     async def _named(self, name: str) -> views.Workflow | None:
@@ -187,7 +188,7 @@ class Vouchflow(Operations):
     ) -> views.Schedule:
         """Run a workflow's current version on a five-field cron expression."""
         request = _schedule_request(cron, values, timezone, enabled, webhook_url)
-        return await self._save_schedule(request, workflow_id=workflow_id)
+        return await self._add_schedule(workflow_id, request)
 
     async def replace_schedule(
         self,
@@ -201,7 +202,7 @@ class Vouchflow(Operations):
     ) -> views.Schedule:
         """Replace all of a schedule's settings."""
         request = _schedule_request(cron, values, timezone, enabled, webhook_url)
-        return await self._save_schedule(request, schedule_id=schedule_id)
+        return await self._replace_schedule(schedule_id, request)
 
     async def upload(self, path: str | os.PathLike[str], *, content_type: str | None = None) -> str:
         """Upload a file, and give the id that stands for it in an input."""
@@ -210,18 +211,10 @@ class Vouchflow(Operations):
         return await self._upload(file.name, content_type or content_type_of(file), data)
 
 
-def content_type_of(path: Path) -> str:
-    return mimetypes.guess_type(path)[0] or "text/plain"
-
-
-def read_upload(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            data = file.read(limits.FILE_BYTES + 1)
-    except OSError as error:
-        raise InvalidError(f"Cannot read {path}: {error.strerror}.", code="unreadable_file") from None
-    limits.check_size(f"The file {path}", len(data), limits.FILE_BYTES)
-    return data
+def opened(resource: _Resource | None) -> _Resource:
+    if resource is None:
+        raise RuntimeError("A Vouchflow works only inside `async with`.")
+    return resource
 
 
 def _same(saved: Json, given: Json) -> bool:

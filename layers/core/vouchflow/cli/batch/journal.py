@@ -34,7 +34,7 @@ class Result(Model):
 
     line: int
     input: JsonObject
-    other_columns: dict[str, str] = {}
+    other_columns: JsonObject = {}
     status: ExecutionStatus | Literal["pending", "invalid"] = "pending"
     output: Json = None
     verifications: dict[str, Verdict] = {}

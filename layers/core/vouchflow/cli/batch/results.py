@@ -12,8 +12,8 @@ from vouchflow.base import jsondata
 from vouchflow.base.errors import InvalidError
 from vouchflow.base.jsondata import Json, JsonObject
 from vouchflow.cli.batch.journal import Header, Journal, Result, folder_for
+from vouchflow.cli.inputs.lines import JSON_LINES
 
-JSON_LINES = (".jsonl", ".ndjson", ".json")
 _SHEETS = (".csv", ".tsv")
 _MOST_COLUMNS = 200
 _FORMULA = re.compile(r"[\t\r\n]|[\s\x00-\x1f]*[=+\-@＝＋－＠]")

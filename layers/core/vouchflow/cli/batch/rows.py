@@ -8,9 +8,9 @@ from vouchflow.base.jsondata import JsonObject
 from vouchflow.base.model import Failure
 from vouchflow.cli import terminal
 from vouchflow.cli.batch.journal import Entry, Journal, Result
-from vouchflow.cli.batch.results import JSON_LINES
 from vouchflow.cli.inputs.fields import Fields
-from vouchflow.cli.inputs.objects import Objects
+from vouchflow.cli.inputs.json_rows import JsonRows
+from vouchflow.cli.inputs.lines import JSON_LINES
 from vouchflow.cli.inputs.sheets import Sheet
 from vouchflow.cli.inputs.uploads import content_digest, with_paths
 
@@ -24,17 +24,17 @@ class Rows:
     def __init__(self, path: Path, fields: Fields, shared: JsonObject) -> None:
         self.path = path
         self._fields = fields
-        self._sheet = None if path.suffix.lower() in JSON_LINES else Sheet(path, fields, shared)
-        self._rows = self._sheet or Objects(path, fields)
+        is_json = path.suffix.lower() in (*JSON_LINES, ".json")
+        self._sheet = None if is_json else Sheet(path, fields, shared)
+        self._rows = self._sheet or JsonRows(path, fields)
         # Someone whose spreadsheet writes semicolons needs them in the results too.
         self.separator = ";" if self._sheet and self._sheet.separator == ";" else ","
 
     def note_layout(self) -> None:
         if self._sheet and self._sheet.header_line > 1:
             terminal.note((f"The header is on line {self._sheet.header_line}; the rows follow it.", "dim"))
-        if self._sheet and self._sheet.carried:
-            columns = ", ".join(self._sheet.carried)
-            terminal.note((f"No input of the workflow, so only copied to the results: {columns}.", "dim"))
+        if columns := ", ".join(self._rows.carried):
+            terminal.note((f"No input of the workflow, so only copied to the results: {columns}.", "yellow"))
 
     def with_paths(self, values: JsonObject) -> JsonObject:
         # A sheet may come from a stranger, who must not get to send any file on this machine to a model.

@@ -8,15 +8,15 @@ import typer
 from vouchflow.base.errors import InvalidError
 from vouchflow.cli import terminal
 from vouchflow.cli.batch.pool import work_through
-from vouchflow.cli.evaluation.cases import Case, read_cases
+from vouchflow.cli.evaluation.cases import Case, read_cases, with_known_inputs
 from vouchflow.cli.evaluation.junit import write_junit
 from vouchflow.cli.evaluation.scores import Score, score
 from vouchflow.cli.evaluation.tables import show_scores
 from vouchflow.cli.evaluation.trials import Trial, run_trial
 from vouchflow.cli.failures import FAILED
-from vouchflow.cli.files import require_providers, save_draft
 from vouchflow.cli.inputs.fields import Fields
 from vouchflow.cli.session import AsJson, Mock, Parallel, WorkflowFile, commands, connect, synchronous
+from vouchflow.cli.workflow_files import require_providers, save_draft
 from vouchflow.client.vouchflow import Vouchflow
 
 app = commands()
@@ -80,6 +80,7 @@ async def _run(
     for workflow in workflows:
         await require_providers(flow, workflow)
     fields = [Fields(workflow.definition) for workflow in workflows]
+    cases = [with_known_inputs(case, fields) for case in cases]
     trials: list[list[list[Trial]]] = [[[] for _ in cases] for _ in files]
 
     async def runs() -> AsyncIterator[tuple[int, int]]:

@@ -5,9 +5,9 @@ import typer
 
 from vouchflow.base.errors import ConflictError, InvalidError
 from vouchflow.cli import report, terminal
-from vouchflow.cli.files import save_draft
 from vouchflow.cli.following import attend, conclude, follow
 from vouchflow.cli.session import AsJson, Mock, commands, connect, synchronous
+from vouchflow.cli.workflow_files import save_draft
 from vouchflow.client.vouchflow import Vouchflow
 from vouchflow.storage.state import ExecutionStatus
 
@@ -47,7 +47,7 @@ async def list_executions(
             each.id,
             report.status_text(each.status),
             terminal.moment(each.created_at),
-            terminal.mock_badge(True)
+            terminal.mock_badge(each.is_mock)
             if each.is_mock and not each.cost_usd
             else terminal.money(each.cost_usd),
             each.workflow_name,
@@ -79,7 +79,7 @@ async def show(
             terminal.show_json(execution)
             return
         terminal.show((execution.workflow_name, "bold"), (f"  version {execution.workflow_version}", "dim"))
-        terminal.show(terminal.table(map(report.step_cells, execution.steps)), "\n")
+        terminal.show(report.step_table(execution), "\n")
         await report.show_outcome(flow, execution)
     report.note_next_steps(execution)
 

@@ -1,7 +1,4 @@
-from importlib.util import find_spec
-
-from vouchflow.base.errors import ConfigurationError
-from vouchflow.cli.session import Mock, commands, connect, synchronous
+from vouchflow.cli.session import Mock, commands, connect, require_extra, synchronous
 
 app = commands()
 
@@ -13,9 +10,8 @@ async def mcp(mock: Mock = False) -> None:
 
     A result carries the output and each verification's summary. It needs the `mcp` extra.
     """
-    if find_spec("mcp") is None:
-        raise ConfigurationError("This needs the `mcp` extra. Install Vouchflow again as vouchflow[mcp].")
-    from vouchflow.cli.tools import serve_tools
+    require_extra("mcp", "mcp")
+    from vouchflow.cli.mcp_server import serve_tools
 
     async with connect(mock=mock, runs=True) as flow:
         await serve_tools(flow)

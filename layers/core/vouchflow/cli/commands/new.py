@@ -5,6 +5,7 @@ import typer
 
 from vouchflow.base.errors import ConflictError, NotFoundError
 from vouchflow.cli import terminal
+from vouchflow.cli.inputs.arguments import input_options
 from vouchflow.cli.inputs.fields import Fields
 from vouchflow.cli.session import commands
 from vouchflow.workflow.documents import parse_document
@@ -39,8 +40,6 @@ def new(
     except FileExistsError:
         raise ConflictError(f"{path} exists already. Choose another name with --out.") from None
     fields = Fields(parse_document(starter.text).data)
-    inputs = "".join(
-        f" --input {name}={'@FILE' if fields[name].is_file else '...'}" for name in fields.required
-    )
+    inputs = input_options(fields, fields.required)
     terminal.show(f"Wrote {path}.")
-    terminal.note(("Try it: ", "dim"), f"vouchflow run {path}{inputs} --mock")
+    terminal.note(("Try it: ", "dim"), f"vouchflow run {path} --mock {inputs}".rstrip())

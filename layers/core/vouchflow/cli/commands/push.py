@@ -6,8 +6,8 @@ import typer
 from vouchflow.base.errors import InvalidError
 from vouchflow.cli import terminal
 from vouchflow.cli.failures import BAD_INPUT, problem_line
-from vouchflow.cli.files import read_workflow
 from vouchflow.cli.session import AsJson, commands, connect, synchronous
+from vouchflow.cli.workflow_files import read_workflow
 from vouchflow.client.sources import Source
 from vouchflow.client.vouchflow import DRAFT_SUFFIX, Vouchflow
 

@@ -4,12 +4,13 @@ from typing import Annotated
 import typer
 
 from vouchflow.base.errors import InvalidError
-from vouchflow.cli.files import save_draft
+from vouchflow.cli.failures import FAILED
 from vouchflow.cli.following import follow
-from vouchflow.cli.inputs.arguments import InputFile, InputPairs, read_input
+from vouchflow.cli.inputs.arguments import InputFile, InputPairs, read_input, require_inputs
 from vouchflow.cli.inputs.fields import Fields
 from vouchflow.cli.inputs.uploads import uploaded
 from vouchflow.cli.session import AsJson, Mock, Parallel, WorkflowFile, commands, connect, synchronous
+from vouchflow.cli.workflow_files import save_draft
 
 app = commands()
 
@@ -46,12 +47,18 @@ async def run(
         raise InvalidError("A batch needs both --each ROWS and --out RESULTS.")
     async with connect(mock=mock, runs=True) as flow:
         workflow = await save_draft(flow, file)
-        values = read_input(Fields(workflow.definition), pairs, input_file)
+        fields = Fields(workflow.definition)
+        values = read_input(fields, pairs, input_file)
         if each is None or out is None:
+            require_inputs(fields, values)
             values = await uploaded(flow, values)
             await follow(flow, flow.start(workflow.id, values, version=workflow.version), as_json=as_json)
         else:
             from vouchflow.cli.batch.batch import Batch
+            from vouchflow.cli.batch.summary import show_summary
 
             batch = Batch(flow, workflow, values, each, out)
-            await batch.run(parallel=parallel, retry_failed=retry_failed, restart=restart, as_json=as_json)
+            summary = await batch.run(parallel=parallel, retry_failed=retry_failed, restart=restart)
+            show_summary(summary, out, as_json=as_json)
+            if set(summary.statuses) != {"succeeded"}:
+                raise typer.Exit(FAILED)

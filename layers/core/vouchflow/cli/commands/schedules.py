@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from vouchflow.cli import terminal
-from vouchflow.cli.inputs.arguments import InputFile, InputPairs, read_input
+from vouchflow.cli.inputs.arguments import InputFile, InputPairs, read_input, require_inputs
 from vouchflow.cli.inputs.fields import Fields
 from vouchflow.cli.inputs.uploads import uploaded
 from vouchflow.cli.session import AsJson, WorkflowName, chosen_deployment, commands, connect, synchronous
@@ -28,7 +28,10 @@ async def add(
     """Schedule a pushed workflow. Each tick runs the version that was last pushed."""
     async with connect() as flow:
         workflow = await flow.find(name)
-        values = await uploaded(flow, read_input(Fields(workflow.definition), pairs, input_file))
+        fields = Fields(workflow.definition)
+        values = read_input(fields, pairs, input_file)
+        require_inputs(fields, values)
+        values = await uploaded(flow, values)
         schedule = await flow.add_schedule(
             workflow.id, cron, values, timezone=timezone, webhook_url=webhook_url
         )

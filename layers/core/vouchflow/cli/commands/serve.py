@@ -47,7 +47,9 @@ async def _serve(home: Home, port: int, no_open: bool, mock: bool) -> None:
 
     configure_logging("WARNING")
     async with open_local(home, mock=mock, serve=True) as service:
-        configure_logging(service.settings.log_level)
+        # On a screen, a line for each request would soon push the address out of sight.
+        if "LOG_LEVEL" in home.environment() or not terminal.progress.is_terminal:
+            configure_logging(service.settings.log_level)
         await serve_api(service, port, on_ready)
 
 

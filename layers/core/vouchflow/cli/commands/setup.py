@@ -1,12 +1,10 @@
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
-from vouchflow.base.errors import ConfigurationError
 from vouchflow.cli import terminal
 from vouchflow.cli.keys import ask_for_keys, save_keys
-from vouchflow.cli.session import commands
+from vouchflow.cli.session import commands, require_extra
 from vouchflow.local.home import Home
 
 app = commands()
@@ -39,8 +37,7 @@ def setup(
 
 
 def _set_up_stack(stack: str) -> None:
-    if find_spec("botocore") is None:
-        raise ConfigurationError("--stack needs the `aws` extra. Install Vouchflow again as vouchflow[aws].")
+    require_extra("aws", "botocore")
     from vouchflow.aws.stack_secret import save_stack_settings
 
     if keys := ask_for_keys({}):

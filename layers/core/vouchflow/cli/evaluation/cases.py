@@ -1,6 +1,6 @@
 """Test cases: each an input, and criteria for what its execution should give."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +10,8 @@ from vouchflow.base.errors import InvalidError
 from vouchflow.base.jsondata import Json, JsonObject
 from vouchflow.base.model import Model
 from vouchflow.cli.failures import problems_in
-from vouchflow.cli.inputs.lines import json_lines
+from vouchflow.cli.inputs.fields import Fields
+from vouchflow.cli.inputs.lines import JSON_LINES, json_lines
 from vouchflow.verification.criteria import Criterion
 from vouchflow.verification.paths import format_path, parse_path
 from vouchflow.workflow.documents import read_document
@@ -38,7 +39,7 @@ class Case(NamedTuple):
 
 def read_cases(path: Path) -> Iterator[Case]:
     """From JSON Lines, or from a list in YAML or JSON."""
-    if path.suffix.lower() in (".jsonl", ".ndjson"):
+    if path.suffix.lower() in JSON_LINES:
         for row in json_lines(path):
             yield _faulty(row.line, row.fault) if row.fault else _case(row.line, row.values)
         return
@@ -51,6 +52,14 @@ def read_cases(path: Path) -> Iterator[Case]:
     )
     for place, data in zip(places, document.data, strict=True):
         yield _case(place.line or 1, data)
+
+
+def with_known_inputs(case: Case, workflows: Sequence[Fields]) -> Case:
+    """A key that no workflow takes is a fault: misspelt, it would have the case test a default."""
+    for key in case.input:
+        if all(fields.name_for(key) is None for fields in workflows):
+            return case._replace(fault=workflows[0].unknown(key).message)
+    return case
 
 
 def _case(line: int, data: Json) -> Case:

@@ -10,9 +10,11 @@ from vouchflow.cli.evaluation.cases import Case
 from vouchflow.cli.evaluation.decisions import Decision, decisions
 from vouchflow.cli.following import cancelled_on_interrupt
 from vouchflow.cli.inputs.fields import Fields
+from vouchflow.cli.inputs.spelling import Spelling
 from vouchflow.cli.inputs.uploads import replacing_files, uploaded, with_paths
 from vouchflow.cli.report import elapsed_ms, why_not_succeeded
-from vouchflow.client.vouchflow import Vouchflow, content_type_of, read_upload
+from vouchflow.client.files import content_type_of, read_upload
+from vouchflow.client.vouchflow import Vouchflow
 from vouchflow.providers.calls import File
 from vouchflow.service import views
 from vouchflow.verification.criteria import Criterion
@@ -38,7 +40,7 @@ async def run_trial(
     if case.fault:
         return Trial([case.fault], [], [])
     try:
-        values = with_paths(case.input, fields, folder)
+        values = with_paths(fields.read(case.input, Spelling()), fields, folder)
         starting = flow.start(workflow.id, await uploaded(flow, values), version=workflow.version)
         async with cancelled_on_interrupt(flow, starting) as execution_id:
             execution = await flow.wait(execution_id)

@@ -12,7 +12,7 @@ from vouchflow.cli.failures import problems_in
 from vouchflow.cli.inputs.fields import Field, Fields
 from vouchflow.cli.inputs.spelling import Spelling
 from vouchflow.cli.inputs.uploads import with_paths
-from vouchflow.client.vouchflow import read_upload
+from vouchflow.client.files import read_upload
 from vouchflow.workflow.documents import read_document
 
 InputPairs: TypeAlias = Annotated[
@@ -37,9 +37,8 @@ def read_input(fields: Fields, pairs: list[str] | None, file: Path | None) -> Js
         written, separator, text = pair.partition("=")
         if not (written and separator):
             raise InvalidError(f"--input takes KEY=VALUE, not {pair!r}.")
-        name = fields.match(written) or written
-        if name not in fields.names and not fields.is_open:
-            raise InvalidError(f"The workflow has no input {name!r}. It takes {', '.join(fields.names)}.")
+        if (name := fields.name_for(written)) is None:
+            raise fields.unknown(written)
         field = fields[name]
         if field.types - {"null"} == {"array"} and not text.lstrip().startswith("["):
             given.setdefault(name, []).append(_value(name, text, field.items))
@@ -48,6 +47,15 @@ def read_input(fields: Fields, pairs: list[str] | None, file: Path | None) -> Js
         else:
             given[name] = _value(name, text, field)
     return {**(_from_file(fields, file) if file else {}), **with_paths(given, fields, Path())}
+
+
+def require_inputs(fields: Fields, values: JsonObject) -> None:
+    if missing := [name for name in fields.required if name not in values]:
+        raise InvalidError(f"The workflow needs more input. Add {input_options(fields, missing)}")
+
+
+def input_options(fields: Fields, names: list[str]) -> str:
+    return " ".join(f"--input {name}={'@FILE' if fields[name].is_file else '...'}" for name in names)
 
 
 def _value(name: str, text: str, field: Field) -> Json:
@@ -73,4 +81,8 @@ def _from_file(fields: Fields, file: Path) -> JsonObject:
         values = read_document(file).data
     if not isinstance(values, dict):
         raise InvalidError(f"{file} must hold an object, with a key for each input.")
-    return with_paths(values, fields, file.parent)
+    # A misspelt key would leave its input at the default without a word.
+    for key in values:
+        if fields.name_for(key) is None:
+            raise fields.unknown(key)
+    return with_paths(fields.read(values, Spelling()), fields, file.parent)

@@ -9,7 +9,7 @@ from vouchflow.base import jsondata
 from vouchflow.base.errors import InvalidError, LimitError, VouchflowError
 from vouchflow.base.jsondata import Json, JsonObject
 from vouchflow.cli.inputs.spelling import Spelling
-from vouchflow.workflow.wording import shorten
+from vouchflow.workflow.wording import shorten, suggest
 
 _READ = re.compile(r'(?:\{\{|\?\?|"(?:path|source)":")\s*input\.([\w-]+)')
 _ATTACHED = re.compile(r'"file":"\{\{\s*input\.([\w-]+)\s*\}\}"')
@@ -40,8 +40,9 @@ class Field:
         }
         self.is_file = is_file or "file" in self._all("format")
         self._is_date = "date" in self._all("format")
-        self.is_text = not self.types or "string" in self.types
-        self._is_number = not self.is_text and not self.types.isdisjoint(("integer", "number"))
+        self.has_default = bool(self._all("default"))
+        self._is_text = not self.types or "string" in self.types
+        self._is_number = not self._is_text and not self.types.isdisjoint(("integer", "number"))
 
     def _all(self, keyword: str) -> list[Json]:
         return [part[keyword] for part in self._parts if keyword in part]
@@ -70,7 +71,7 @@ class Field:
     def _read(self, text: str, spelling: Spelling) -> Json:
         if self._is_date:
             return spelling.read_date(text.strip())
-        if self.is_text:
+        if self._is_text:
             return self._choice(text)
         text = text.strip()
         if "null" in self.types and text.lower() == "null":
@@ -100,7 +101,7 @@ class Fields:
         self._schema = schema = definition.get("inputSchema") or {}
         written = jsondata.encode([definition["steps"], definition.get("output")]).decode()
         self._known = dict(Field(schema, schema).properties)
-        self.is_open = not self._known or bool(schema.get("additionalProperties"))
+        self._is_open = not self._known or bool(schema.get("additionalProperties"))
         if not self._known:
             self._known = {
                 name: Field({}, schema) for name in [*schema.get("required", ()), *_READ.findall(written)]
@@ -118,13 +119,31 @@ class Fields:
     @property
     def required(self) -> list[str]:
         """The inputs that must be given, as they have no default."""
-        return [name for name in self._schema.get("required", ()) if not self[name]._all("default")]
+        return [name for name in self._schema.get("required", ()) if not self[name].has_default]
 
     def match(self, written: str) -> str | None:
         if written in self._known:
             return written
         alike = self._by_fold.get(fold(written), [])
         return alike[0] if len(alike) == 1 else None
+
+    def name_for(self, written: str) -> str | None:
+        """The input that a key or a column stands for. Where the schema is open, any is one."""
+        return self.match(written) or (written if self._is_open else None)
+
+    def unknown(self, written: str) -> InvalidError:
+        return InvalidError(f"The workflow has no input {shorten(written)!r}.{suggest(written, self.names)}")
+
+    def read(self, written: JsonObject, spelling: Spelling) -> JsonObject:
+        """The inputs among an object's members, with text read as each one's type."""
+        values: JsonObject = {}
+        for key, value in written.items():
+            if (name := self.name_for(key)) is None:
+                continue
+            if name in values:
+                raise InvalidError(f"The input {name!r} is given twice.")
+            values[name] = self[name].read(name, value, spelling) if isinstance(value, str) else value
+        return values
 
 
 def _flatten(schema: Json, root: JsonObject) -> list[JsonObject]:

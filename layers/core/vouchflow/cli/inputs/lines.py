@@ -9,6 +9,7 @@ from vouchflow.base import jsondata, limits
 from vouchflow.base.errors import InvalidError, LimitError
 from vouchflow.base.jsondata import JsonObject
 
+JSON_LINES = (".jsonl", ".ndjson")
 LONGEST_ROW = limits.DOCUMENT_BYTES
 TOO_LONG = f"The row is over the limit of {limits.describe_size(LONGEST_ROW)}."
 FENCE = re.compile(r"```\w*")
@@ -20,7 +21,7 @@ class Row(NamedTuple):
 
     line: int
     values: JsonObject
-    carried: dict[str, str]
+    carried: JsonObject
     fault: str | None = None
 
 

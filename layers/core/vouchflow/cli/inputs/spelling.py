@@ -11,6 +11,7 @@ from vouchflow.sdk.numbers import read_number
 
 _DIGITS = re.compile(r"[\d.,]*\d")
 _THOUSANDS_OR_DECIMALS = re.compile(r"([1-9]\d{0,2})([.,])(\d{3})")
+_SCIENTIFIC = re.compile(r"([-+]?\d+)[.,](\d+[eE][-+]?\d+)")
 _JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 _MIDNIGHT = re.compile(r"[ T](?:0?0:00(?::00(?:\.0+)?)?Z?|12:00(?::00)? ?AM)$", re.IGNORECASE)
 _YEAR_LAST = re.compile(r"(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4})")
@@ -41,7 +42,10 @@ class Spelling:
     def read_number(self, text: str, *, whole: bool) -> int | float:
         if "%" in text:
             raise InvalidError("is a percentage, which could mean two numbers. Write the number itself")
-        if found := _THOUSANDS_OR_DECIMALS.fullmatch(_digits_of(text)):
+        if found := _SCIENTIFIC.fullmatch(text):
+            # Before an exponent, no mark groups thousands.
+            text = f"{found[1]}.{found[2]}"
+        elif found := _THOUSANDS_OR_DECIMALS.fullmatch(_digits_of(text)):
             thousands, decimals = found[1] + found[3], f"{found[1]}.{found[3]}"
             mark = self._decimal_mark(found[2], whole)
             if mark is None:

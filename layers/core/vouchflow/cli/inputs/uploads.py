@@ -9,7 +9,8 @@ from vouchflow.base.errors import InvalidError
 from vouchflow.base.ids import is_id
 from vouchflow.base.jsondata import Json, JsonObject
 from vouchflow.cli.inputs.fields import Field, Fields
-from vouchflow.client.vouchflow import Vouchflow, read_upload
+from vouchflow.client.files import read_upload
+from vouchflow.client.vouchflow import Vouchflow
 
 
 def with_paths(values: JsonObject, fields: Fields, folder: Path, *, confined: bool = False) -> JsonObject:
