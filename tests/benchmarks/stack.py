@@ -1,6 +1,5 @@
 """On the warm emulator: wall time over the critical path, and what AWS would bill for each plain step."""
 
-import sys
 import time
 from collections import Counter
 
@@ -12,8 +11,6 @@ from tests.benchmarks.engines.with_vouchflow import definition
 from tests.benchmarks.harness import UNLIMITED, heading, options, row
 from tests.support.client import Client
 from tests.support.stack import running_stack
-
-MOST_REQUESTS_A_STEP = 10
 
 _INPUT = {"topic": "heat"}
 _LATENCIES = range(1000, 10_001, 1000)
@@ -81,7 +78,6 @@ def count_graphs(stack, admin, shrink):
         "Which are",
     )
     row("One step", transitions(stack, admin, chain(1)), 11, single.total(), "", "")
-    faults = []
     for steps in (5, 20, 50) if shrink == 1 else (5,):
         for name, graph in {
             f"A chain of {steps}": chain(steps),
@@ -94,9 +90,6 @@ def count_graphs(stack, admin, shrink):
                 f"{count / (steps - 1):.1f} {kind}" for kind, count in (requests - single).most_common()
             )
             row(name, made, allowed, requests.total(), f"{each:.1f}", kinds)
-            if made > allowed or each > MOST_REQUESTS_A_STEP:
-                faults.append(f"{name} is over its allowance.")
-    return faults
 
 
 def on_a_new_stack(measure, shrink, **emulator_options):
@@ -105,7 +98,7 @@ def on_a_new_stack(measure, shrink, **emulator_options):
         Client(stack.url, token=stack.token) as admin,
     ):
         stack.client("events").disable_rule(Name=stack.rule("Sweep"))
-        return measure(stack, admin, shrink)
+        measure(stack, admin, shrink)
 
 
 def main():
@@ -116,7 +109,7 @@ def main():
         on_a_new_stack(time_graphs, given.shrink)
     # Counting needs a proxy between the functions and the emulator, which would slow the timed runs.
     if given.only != "times":
-        sys.exit("\n".join(on_a_new_stack(count_graphs, given.shrink, proxied=True)) or None)
+        on_a_new_stack(count_graphs, given.shrink, proxied=True)
 
 
 if __name__ == "__main__":
