@@ -163,10 +163,7 @@ Resources:
             Resource: !Sub ${Bucket.Arn}/*
           - Effect: Allow
             Action: [scheduler:CreateSchedule, scheduler:DeleteSchedule, scheduler:UpdateSchedule]
-            Resource:
-              - !Sub arn:${AWS::Partition}:scheduler:${AWS::Region}:${AWS::AccountId}:schedule/${ScheduleGroup}/*
-              # The emulator judges every schedule as if it were in the default group.
-              - !Sub arn:${AWS::Partition}:scheduler:${AWS::Region}:${AWS::AccountId}:schedule/default/sch_*
+            Resource: !Sub arn:${AWS::Partition}:scheduler:${AWS::Region}:${AWS::AccountId}:schedule/${ScheduleGroup}/*
           - Effect: Allow
             Action: iam:PassRole
             Resource: !GetAtt SchedulerRole.Arn

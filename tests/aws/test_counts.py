@@ -56,7 +56,7 @@ def test_plain_steps_take_three_transitions_each(stack, admin, provider, length)
 
     assert walker.run(admin.save(chain(length)), {"topic": "tides"})["status"] == "succeeded"
 
-    assert walker.visits.total() <= 3 * length + 8
+    assert walker.visits.total() == 3 * length + 6 + (length > 25)
     assert walker.largest_state < STATE_BYTES / 10
 
 

@@ -1,6 +1,8 @@
 """Settings in the secret, provider packages, logs, metrics, and what a browser needs of S3."""
 
 import json
+import subprocess
+import sys
 from urllib.parse import parse_qs, urlsplit
 
 import httpx2
@@ -146,3 +148,18 @@ def test_the_largest_reply_fits_lambdas_limit_however_it_would_be_escaped(stack,
 
     assert reply["statusCode"] == 200
     assert 3_800_000 < len(json.dumps(reply)) < 6_000_000
+
+
+@pytest.mark.aws
+def test_the_setup_command_stores_keys_in_the_stacks_secret(stack, stack_settings, configure, tmp_path):
+    command = [sys.executable, "-m", "vouchflow", "setup", "--stack", stack.name]
+    environment = stack.emulator.environment | {"VOUCHFLOW_HOME": str(tmp_path)}
+
+    done = subprocess.run(
+        command, input=f"EXA_API_KEY={PLANTED}\n", env=environment, capture_output=True, text=True
+    )
+
+    assert done.returncode == 0, done.stderr
+    secret = stack.client("secretsmanager").get_secret_value(SecretId=stack.outputs["SettingsSecret"])
+    assert json.loads(secret["SecretString"]) == stack_settings | {"EXA_API_KEY": PLANTED}
+    assert PLANTED not in done.stdout + done.stderr

@@ -98,6 +98,7 @@ def running_stack(settings=None, *, provider_packages=(), **emulator_options):
     settings["AUTH_TOKENS"] = ",".join(filter(None, [settings.get("AUTH_TOKENS"), admin]))
     with running_emulator(**emulator_options) as emulator:
         _deploy(emulator, settings, provider_packages)
+        _move_scheduler_grants_to_the_default_group(emulator)
         stack = Stack(emulator, token)
         stack.configure(settings)
         with forwarding(emulator.port, host=urlsplit(stack.outputs["Url"]).netloc) as gateway:
@@ -129,6 +130,16 @@ def _deploy(emulator, settings, provider_packages):
     overrides = [f"{name}={value}" for name, value in parameters.items()]
     sam(emulator, "build", "--template", ROOT / "template.yaml", "--build-dir", "build", **build)
     sam(emulator, "deploy", "--template", "build/template.yaml", "--parameter-overrides", *overrides)
+
+
+def _move_scheduler_grants_to_the_default_group(emulator):
+    """The emulator judges every schedule as if it were in that group. The template names the stack's own."""
+    iam = emulator.client("iam")
+    for policy in iam.list_policies(Scope="Local")["Policies"]:
+        version = iam.get_policy_version(PolicyArn=policy["Arn"], VersionId=policy["DefaultVersionId"])
+        document = json.dumps(version["PolicyVersion"]["Document"])
+        changed = document.replace(f":schedule/{NAME}/", ":schedule/default/")
+        iam.create_policy_version(PolicyArn=policy["Arn"], PolicyDocument=changed, SetAsDefault=True)
 
 
 if __name__ == "__main__":

@@ -32,22 +32,26 @@ async def run(function: Function, event: JsonObject) -> JsonObject:
     if event["action"] == "finish":
         return event["refusal"] or await _finish(function, event["executionId"], event["runner"])
 
-    runner = (await function.runtime()).runner
+    runtime = await function.runtime()
     ids = {"executionId": event["executionId"], "stepId": event["stepId"]}
     match event["action"]:
         case "askApproval":
-            await runner.run_step(*ids.values())
+            await runtime.runner.run_step(*ids.values())
         case "fanOut":
             name = function.resources.capability_function(event["capability"])
-            lanes = range(await runner.fan_out(*ids.values()))
+            lanes = range(await runtime.lanes.fan_out(*ids.values()))
             return {"lanes": [{**ids, "function": name, "lane": lane} for lane in lanes]}
         case "gather":
-            await runner.gather(*ids.values())
+            await runtime.lanes.gather(*ids.values())
         case "recordCrash":
             function.meter.count("FunctionFailures")
-            return {
-                "hasMore": await runner.record_crash(event["executionId"], event["stepId"], event.get("lane"))
-            }
+            if "lane" in event:
+                return {
+                    "hasMore": await runtime.lanes.record_crash(
+                        event["executionId"], event["stepId"], event["lane"]
+                    )
+                }
+            await runtime.runner.record_crash(*ids.values())
         case unknown:
             raise ValueError(f"There is no action {unknown!r}.")
     return {}

@@ -10,11 +10,11 @@ import math
 import os
 import time
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from vouchflow.base.errors import UnavailableError
 from vouchflow.execution.engine import Engine
-from vouchflow.storage.ports import ABSENT, Delete, Key, Put, Table, WriteConflictError
+from vouchflow.storage.ports import ABSENT, Key, Put, Table, WriteConflictError
 from vouchflow.storage.records import version_of
 
 logger = logging.getLogger(__name__)
@@ -56,6 +56,7 @@ class Guard:
         return False
 
     async def _work_under(self, lease: Key, work: Callable[[], Awaitable[None]]) -> None:
+        """The lease is left to expire: giving it back would cost every step a write, to spare a rare wait."""
         while not await self._hold(lease, over=ABSENT):  # noqa: ASYNC110 - its holder is another process
             await asyncio.sleep(_WATCH_SECONDS)
         renewing = asyncio.create_task(self._renew(lease))
@@ -64,9 +65,6 @@ class Guard:
         finally:
             renewing.cancel()
             await asyncio.wait([renewing])
-        # Only work that ended gives the lease up. After a crash or an error, it expires.
-        with _carrying_on("A lease is left to expire"), suppress(WriteConflictError):
-            await self._table.write([Delete(lease)])
 
     async def _renew(self, lease: Key) -> None:
         while True:

@@ -26,7 +26,8 @@ def save_stack_settings(stack_name: str, values: Mapping[str, str], clients: Cli
     try:
         secret = _find_secret(clients, stack_name)
         stored = clients.call_now("secretsmanager", "get_secret_value", SecretId=secret)["SecretString"]
-        merged = {name: value for name, value in {**read_settings(stored), **values}.items() if value}
+        settings = {**read_settings(stored), **values}
+        merged = {name: value for name, value in settings.items() if values.get(name) != ""}
         clients.call_now(
             "secretsmanager", "put_secret_value", SecretId=secret, SecretString=json.dumps(merged)
         )

@@ -12,14 +12,11 @@ LANE_SECONDS = 15
 
 
 async def run(function: Function, event: JsonObject) -> JsonObject:
-    until = time.monotonic() + LANE_SECONDS
+    until = time.time() + LANE_SECONDS
     runtime = await function.runtime()
     execution_id, step_id = event["executionId"], event["stepId"]
     guard = Guard(function.table, runtime.engine, execution_id)
     if "lane" not in event:
         await runtime.runner.run_step(execution_id, step_id, guard)
         return {}
-    while True:
-        has_more = await runtime.runner.run_lane(execution_id, step_id, event["lane"], guard)
-        if not has_more or time.monotonic() > until:
-            return {"hasMore": has_more}
+    return {"hasMore": await runtime.lanes.run_lane(execution_id, step_id, event["lane"], guard, until)}
