@@ -82,12 +82,12 @@ async def test_the_sweep_sends_a_lost_release_again(service):
 async def test_a_lane_that_crashes_loses_only_its_element(service):
     step = ask("each", forEach="{{input.list}}", itemParallelism=2, continueOnError=True)
     execution_id = await start(service, step, values={"list": [1, 2, 3, 4]})
-    runner = service.runner
+    runner = service.lanes
     assert [await runner.fan_out(execution_id, "each") for _ in range(2)] == [2, 2]
     assert await runner.record_crash(execution_id, "each", lane=1)
-    assert [await runner.run_lane(execution_id, "each", lane) for lane in (1, 0, 0, 1, 1)] == [True] + [
-        False
-    ] * 4
+    assert [await runner.run_lane(execution_id, "each", lane, None, 0) for lane in (1, 0, 0, 1, 1)] == [
+        True
+    ] + [False] * 4
     for _ in range(2):
         await runner.gather(execution_id, "each")
 

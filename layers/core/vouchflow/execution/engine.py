@@ -3,10 +3,10 @@
 import logging
 import math
 import time
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 from vouchflow.base.errors import UnavailableError
 from vouchflow.base.model import Failure
@@ -25,6 +25,7 @@ from vouchflow.storage.state import ExecutionState
 from vouchflow.storage.store import Store
 from vouchflow.workflow.plan import Plan
 
+_T = TypeVar("_T")
 _log = logging.getLogger(__name__)
 
 _RUNNER_ENDINGS = {
@@ -164,8 +165,8 @@ class Engine:
         await self._table.write([self._store.unclosed_executions.remove(state.id)])
 
     def persistently(
-        self, execution_id: str, work: Callable[[], Awaitable[None]], until: float = math.inf
-    ) -> Awaitable[None]:
+        self, execution_id: str, work: Callable[[], Awaitable[_T]], until: float = math.inf
+    ) -> Coroutine[Any, Any, _T]:
         """Repeat work while the store is unavailable. If that lasts, those who wait here are told why."""
         return outlast_outage(work, until, partial(self.watchers.fail, execution_id))
 

@@ -44,9 +44,9 @@ async def load_surroundings(
         results[unstored.step_id] = unstored
 
     seen: JsonObject = {step_id: {"status": status} for step_id, status in statuses.items()}
-    for step_id in wanted:
-        if step_id in results:
-            seen[step_id]["output"] = await store.bodies.load(results[step_id].output)
+    outputs = {step_id: results[step_id].output for step_id in wanted if step_id in results}
+    for step_id, output in (await store.bodies.load_all(outputs)).items():
+        seen[step_id]["output"] = output
     scope = {"steps": seen, "execution": {"id": state.id, "date": request.date}}
     if with_input:
         scope["input"] = await store.bodies.load(request.input)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 from vouchflow.base.errors import UnavailableError, VouchflowError
+from vouchflow.base.logs import log_context
 from vouchflow.base.model import Failure
 from vouchflow.execution.budget import SharedBudget
 from vouchflow.execution.engine import Engine
@@ -37,8 +38,11 @@ class Worker:
     async def perform(self, job: Job) -> None:
         recorder = Recorder(self._store, self._engine, job)
         try:
-            error = await self._within_time(job, recorder)
-            await recorder.finish("failed" if error else "succeeded", error)
+            with log_context(
+                request_id=job.state.request_id, execution_id=job.state.id, step_id=str(job.unit)
+            ):
+                error = await self._within_time(job, recorder)
+                await recorder.finish("failed" if error else "succeeded", error)
         except (asyncio.CancelledError, UnavailableError):
             with suppress(UnavailableError):
                 await recorder.salvage()

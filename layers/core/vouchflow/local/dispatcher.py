@@ -108,7 +108,7 @@ class TaskDispatcher:
     async def _deliver(self, execution_id: str, step: PlannedStep) -> None:
         """As the state machine does, deliver a step that crashes again, and in the end record it as failed."""
         runner = self.service.runner
-        run = runner.run_elements if step.for_each else runner.run_step
+        run = self.service.lanes.run_all if step.for_each else runner.run_step
         for _ in range(_DELIVERIES):
             try:
                 await self.service.engine.persistently(execution_id, partial(run, execution_id, step.id))

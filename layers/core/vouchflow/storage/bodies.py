@@ -1,6 +1,9 @@
 """JSON values of any size. This is the one place that decides what goes to `Blobs`."""
 
+import asyncio
 import hashlib
+from collections.abc import Mapping
+from typing import TypeVar
 
 from vouchflow.base import jsondata
 from vouchflow.base.errors import UnavailableError
@@ -8,6 +11,8 @@ from vouchflow.base.jsondata import Json
 from vouchflow.base.limits import KIB
 from vouchflow.storage.ports import Blobs
 from vouchflow.storage.records import Record
+
+_Name = TypeVar("_Name")
 
 # A record holds a few bodies, and DynamoDB bills each try at writing it by the kilobyte.
 _INLINE_BYTES = 16 * KIB
@@ -44,6 +49,16 @@ class Bodies:
                 f"The stored value {body.blob} is missing or damaged.", code="store_corrupt"
             )
         return jsondata.decode(data)
+
+    async def load_all(self, bodies: Mapping[_Name, Body | None]) -> dict[_Name, Json]:
+        """Those in blobs are fetched at once, as each is a round trip on AWS."""
+        in_blobs = {name: self.load(body) for name, body in bodies.items() if body and body.blob}
+        fetched = (
+            dict(zip(in_blobs, await asyncio.gather(*in_blobs.values()), strict=True)) if in_blobs else {}
+        )
+        return {
+            name: fetched[name] if name in fetched else await self.load(body) for name, body in bodies.items()
+        }
 
     def url(self, body: Body) -> str | None:
         return self._blobs.download_url(body.blob) if body.blob else None

@@ -1,0 +1,80 @@
+"""Turns a delivery into a job, if there is still one to do. Expect every delivery to come twice."""
+
+import time
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple, TypeAlias
+
+from vouchflow.base.model import Failure
+from vouchflow.execution.engine import Engine
+from vouchflow.execution.job import Job
+from vouchflow.execution.recorder import Recorder
+from vouchflow.execution.results import Unit
+from vouchflow.execution.scope import load_surroundings
+from vouchflow.storage.state import ExecutionState
+from vouchflow.storage.store import Store
+from vouchflow.verification.verify import check
+from vouchflow.workflow.plan import Plan, PlannedStep
+
+Guard: TypeAlias = Callable[[str, Callable[[], Awaitable[None]]], Awaitable[None]]
+"""Runs a unit's work while no other delivery of it does, and drops it if the execution ends."""
+
+CRASHED = Failure(
+    code="function_failed",
+    message="The function that runs this step kept crashing or timing out. See its log.",
+)
+
+
+class RunningStep(NamedTuple):
+    state: ExecutionState
+    plan: Plan
+    step: PlannedStep
+
+
+class Jobs:
+    def __init__(self, store: Store, engine: Engine) -> None:
+        self._store = store
+        self._engine = engine
+
+    async def running(self, execution_id: str, step_id: str) -> RunningStep | None:
+        state = await self._engine.state(execution_id)
+        if state is None:
+            return None
+        plan = await self._engine.plan(state)
+        step = plan.by_id[step_id]
+        status = state.steps[step.position]
+        if state.is_overdue(time.time()):
+            await self._engine.expire(execution_id)
+        elif status == "running":
+            return RunningStep(state, plan, step)
+        elif status != "skipped" or step.definition.when:
+            # An earlier delivery stored the outcome, and may have died before it released what follows.
+            await self._engine.resend(state)
+        return None
+
+    async def load(self, execution_id: str, step_id: str, *, with_reads: bool = True) -> Job | None:
+        """A job that keeps crashing is loaded without what it reads, since that may be the cause."""
+        running = await self.running(execution_id, step_id)
+        if running is None:
+            return None
+        state, plan, step = running
+        surroundings = await load_surroundings(
+            self._store,
+            plan,
+            state,
+            steps=step.reads_steps if with_reads else (),
+            with_input=with_reads and step.reads_input,
+            progress_of=step_id,
+        )
+        return Job(state, plan, step, Unit(step_id), *surroundings)
+
+    async def skip_unless_wanted(self, job: Job) -> bool:
+        """Skip the step unless its `when` holds. Gives whether it did."""
+        if all(check(criterion, job.scope).passed for criterion in job.step.definition.when):
+            return False
+        await Recorder(self._store, self._engine, job).finish("skipped")
+        return True
+
+    async def fail(self, job: Job, error: Failure) -> None:
+        recorder = Recorder(self._store, self._engine, job)
+        await recorder.restore()
+        await recorder.finish("failed", error)
