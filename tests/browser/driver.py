@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from axe_playwright_python.async_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.async_api import expect
 
 # Playwright's sync API cannot share a thread with pytest-asyncio. One browser, on one loop, serves a module.
@@ -31,6 +31,12 @@ _OVERFLOWING = """() => {
   const found = [...document.querySelectorAll("body *")].filter(sticksOut);
   if (page.scrollWidth > page.clientWidth) found.push(page);
   return found.slice(0, 5).map((element) => element.outerHTML.slice(0, 120));
+}"""
+_AXE = """async () => {
+  const { violations } = await axe.run({ resultTypes: ["violations"] });
+  return violations
+    .filter(({ impact }) => impact === "serious" || impact === "critical")
+    .flatMap(({ id, nodes }) => nodes.slice(0, 3).map((n) => `${id}: ${n.html.slice(0, 120)} ${n.failureSummary}`));
 }"""
 _TWO_FRAMES = "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
@@ -133,17 +139,13 @@ class Tab:
 
     async def layout_faults(self):
         """What overflows at each width, and what axe holds against the view in light and in dark."""
+        if not await self.page.evaluate("'axe' in window"):
+            await self.page.evaluate(AXE_SCRIPT)
         faults = []
         for width, scheme in zip(WIDTHS, ("dark", None, "light"), strict=True):
             await self.resize(width)
             faults += [f"at {width} px: {markup}" for markup in await self.page.evaluate(_OVERFLOWING)]
             if scheme:
                 await self.page.emulate_media(color_scheme=scheme)
-                results = await Axe().run(self.page)
-                faults += [
-                    f"{scheme}: {violation['id']}: {node['html'][:120]} {node['failureSummary']}"
-                    for violation in results.response["violations"]
-                    if violation["impact"] in ("serious", "critical")
-                    for node in violation["nodes"][:3]
-                ]
+                faults += [f"{scheme}: {fault}" for fault in await self.page.evaluate(_AXE)]
         return faults

@@ -45,6 +45,58 @@ async def test_marks_stand_in_place_and_lead_to_their_sources(tab, ada, provider
     await expect(tab.card("Sources")).to_contain_text("A winter field trial")
 
 
+async def test_a_citation_shows_what_was_retrieved_from_its_address(tab, ada, provider):
+    await open_evidence(tab, ada, scenes.brief(provider))
+    await marks(tab, "good").filter(has_text="field-trial").click()
+    await expect(tab.page.locator(".excerpt")).to_have_text(scenes.PAGES[1].text)
+
+
+async def test_a_passage_that_was_cut_short_says_so(tab, ada, provider):
+    await open_evidence(tab, ada, scenes.brief(provider))
+    await marks(tab, "good").get_by_text("1,200").click()
+    await expect(tab.page.locator(".excerpt")).to_have_text(re.compile("^The programme .*…$"))
+    await marks(tab, "good").get_by_text("28").click()
+    await expect(tab.page.locator(".excerpt")).to_have_text(re.compile(r"^… .* saved little\.$"))
+
+
+async def test_in_a_long_answer_the_reader_keeps_their_place(tab, ada, provider):
+    note = "It was 41.\n" + "And so on.\n" * 80 + "It was 1,200.\n" + "And so on.\n" * 80
+    await open_evidence(tab, ada, scenes.brief(provider, note))
+    mark = marks(tab, "good").get_by_text("1,200")
+    await mark.click()
+    await tab.follow("Overview")
+    await expect(tab.heading("Overview")).to_be_visible()
+    await tab.page.go_back()
+    await expect(mark).to_be_in_viewport()
+    await expect(tab.page.locator(".excerpt mark")).to_be_in_viewport()
+
+    await tab.resize(320)
+    await mark.press("Enter")
+    await expect(tab.region("Source").locator("mark")).to_be_in_viewport()
+    await expect(mark).to_be_in_viewport()
+    await tab.page.keyboard.press("Escape")
+    await expect(tab.region("Source")).to_be_hidden()
+    await expect(mark).to_be_focused()
+
+
+@pytest.mark.parametrize(
+    ("note", "verdict"),
+    [("It was 1,200.", "Nothing cited"), (f"See {scenes.PAGES[0].url}", "1 check failed")],
+)
+async def test_too_few_citations_do_not_read_as_all_traced(tab, ada, provider, note, verdict):
+    criteria = [scenes.TRACING[0] | {"minCitations": 2}, *scenes.TRACING[1:]]
+    await open_evidence(tab, ada, scenes.brief(provider, note, criteria=criteria))
+    await expect(tab.page.locator(".part.bad .verdict")).to_have_text(verdict)
+
+
+async def test_an_answer_with_too_many_figures_to_mark_says_so(tab, ada, provider):
+    verification = await open_evidence(tab, ada, scenes.brief(provider, "of 1200 and " * 3000))
+    figures = verification["checks"][-1]["evidence"]
+    await expect(tab.card("Answer")).to_contain_text(
+        f"{3000 - len(figures['mentions']):,} more are in the counts"
+    )
+
+
 async def test_offsets_count_code_points(tab, ada, provider):
     pages = [Page("https://example.org/a", "A page", "🔥🔥🔥 𠮷 sold 1200 units")]
     await open_evidence(tab, ada, scenes.brief(provider, "🎉🎉 𠮷 sold 1,200 🎉 of 77.", pages))

@@ -41,7 +41,7 @@ async def start_from_a_template_and_mend_a_mistake(tab):
     await expect(tab.card("Checks")).to_contain_text("Valid")
 
 
-async def run_with_a_file_and_approve(tab, provider):
+async def run_with_a_file_and_approve(tab, user, provider):
     provider.on("*Harbour Tools*", EXTRACTED)
     gate = provider.hold("*Harbour Tools*")
     await tab.press("Save and run")
@@ -52,6 +52,8 @@ async def run_with_a_file_and_approve(tab, provider):
     await expect(tab.node("review")).to_have_accessible_name(re.compile("pending"))
 
     gate.open()
+    [started] = user.every("/executions")
+    assert user.settle(started["id"]).step("read")["error"] is None
     await expect(tab.region("Approval of review")).to_contain_text("for Harbour Tools?")
     await tab.page.get_by_label("Comment").fill("Matches the order.")
     await tab.press("Approve")
@@ -136,7 +138,7 @@ async def test_from_signing_in_to_administering(tab, deployment, provider):
     )
 
     await start_from_a_template_and_mend_a_mistake(tab)
-    await run_with_a_file_and_approve(tab, provider)
+    await run_with_a_file_and_approve(tab, user, provider)
     await read_the_evidence(tab)
     await cancel_and_resume(tab, user, provider)
     await schedule(tab, user)

@@ -6,6 +6,7 @@ from playwright.async_api import expect
 
 from tests.browser import scenes
 from tests.browser.driver import MARKS
+from tests.support.client import data
 from tests.support.definitions import approval, ask, flow
 
 pytestmark = MARKS
@@ -20,6 +21,22 @@ async def test_a_shared_link_survives_signing_in(tab, local_deployment, provider
     await expect(tab.page.get_by_role("alert")).to_contain_text("That token is not valid.")
     await tab.sign_in(f" {ada.token} ")
     await expect(tab.region("Step")).to_contain_text("re: only")
+
+
+async def test_a_revoked_token_leads_back_to_the_same_view(tab, local_deployment):
+    admin, user = local_deployment.admin, local_deployment.new_user()
+    await tab.open(user)
+    [token] = [each for each in admin.every("/tokens") if each["name"] == user.name]
+    data(admin.delete(f"/tokens/{token['id']}"))
+    tab.expect_failure(401, 429)
+    await tab.follow("Workflows")
+    await tab.sees("It may have been revoked.")
+
+    await tab.page.route("**/me", lambda route: route.fulfill(status=429), times=1)
+    await tab.sign_in("mistyped")
+    await tab.press("Use another token")
+    await tab.sign_in(local_deployment.ada.token)
+    await expect(tab.heading("Workflows")).to_be_visible()
 
 
 async def test_the_token_is_kept_in_the_tab_alone(tab, local_deployment):
@@ -67,7 +84,7 @@ async def test_a_live_view_outlasts_a_restart_of_the_server(tab, own_server):
     await tab.page.get_by_label("Comment").fill("Half written")
     tab.expect_failure("ERR_CONNECTION", "ERR_EMPTY_RESPONSE")
     deployment.host.kill()
-    await tab.sees("The server could not be reached.")
+    await tab.sees("This page may be out of date.")
     deployment.host.start()
     await expect(tab.page.get_by_label("Comment")).to_have_value("Half written")
     await tab.press("Reject")

@@ -117,6 +117,14 @@ async def test_the_form_gives_each_value_its_declared_type(tab, user):
     assert [user.execution(each["id"])["input"] for each in user.every("/executions")] == [expected] * 2
 
 
+async def test_a_missing_provider_is_named_once(tab, user):
+    step = {"id": "facts", "capability": "github.repo", "input": {"repo": "example/example"}}
+    await tab.open(user, f"/workflows/{user.save(flow(step))}/run")
+    tab.expect_failure(409)
+    await tab.press("Run workflow")
+    assert (await tab.page.get_by_role("alert").inner_text()).count("GITHUB_TOKEN") == 1
+
+
 async def test_executions_are_filtered_paged_and_kept_up_to_date(tab, user, provider):
     provider.on("broken", provider.failure(400))
     often = user.save(flow(ask("fine"), name="Often"))

@@ -125,7 +125,8 @@ async function open() {
     try {
       me = /** @type {Me} */ (await api.get("/me", { signal }));
     } catch (error) {
-      return signal.aborted || showGate([h("h1", "", "Could not sign in"), errorState(error, open)]);
+      const another = h("button", { class: "button", onclick: signOut }, "Use another token");
+      return signal.aborted || showGate([h("h1", "", "Could not sign in"), errorState(error, open), another]);
     }
     showFrame(me);
   }

@@ -14,10 +14,9 @@ interface RequestOptions {
   signal?: AbortSignal;
 }
 
-/** A mention, with the check that found it. */
+/** A mention, with its kind. */
 interface Finding extends Mention {
   kind: TraceEvidence["kind"];
-  check: Check;
 }
 
 interface JSON {

@@ -24,7 +24,7 @@ export class ApiError extends Error {
     this.retryAfterMs = Number(details?.retryAfterSeconds ?? 0) * 1000;
   }
 
-  get isPassing() {
+  get isTransient() {
     return this.status === 0 || this.status === 429 || this.status >= 500;
   }
 }

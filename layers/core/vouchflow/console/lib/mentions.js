@@ -15,7 +15,7 @@ export const tracingChecks = (checks) =>
 /** Every listed mention: the untraced first, then in reading order. @param {Check[]} checks @returns {Finding[]} */
 export function findingsOf(checks) {
   const findings = tracingChecks(checks).flatMap((check) =>
-    check.evidence.mentions.map((mention) => ({ ...mention, kind: check.evidence.kind, check })),
+    check.evidence.mentions.map((mention) => ({ ...mention, kind: check.evidence.kind })),
   );
   const byPath = new Intl.Collator("en", { numeric: true }).compare;
   return findings.sort(

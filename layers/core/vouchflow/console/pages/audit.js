@@ -1,7 +1,8 @@
 import { h } from "../lib/dom.js";
 import { time } from "../lib/format.js";
 import { emptyState, link, pageHeader } from "../ui/kit.js";
-import { pagedList, table } from "../ui/table.js";
+import { pagedList } from "../ui/paged-list.js";
+import { table } from "../ui/table.js";
 
 /** @type {Record<string, string>} By the prefix of a record's id. */
 const PAGES = { wf: "workflows", exe: "executions" };

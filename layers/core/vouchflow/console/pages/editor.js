@@ -144,7 +144,12 @@ export default async function editor({ id, query, me, signal }) {
       validation.errors.some(
         ({ path }) => definition.steps[/^steps\[(\d+)]/.exec(path)?.[1] ?? -1]?.id === step,
       );
-    drawing.show(stepsOf(definition).map((step) => ({ ...step, hasProblem: hasProblem(step.id) })));
+    drawing.show(
+      stepsOf(definition).map((step) => ({
+        ...step,
+        flag: hasProblem(step.id) && { tone: "bad", text: "has a problem" },
+      })),
+    );
     return draft;
   }
 

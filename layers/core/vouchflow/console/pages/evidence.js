@@ -1,126 +1,79 @@
 // A step's answer, with what was traced and what was not marked in place, and the source beside it.
 
 import { api, readBody } from "../lib/api.js";
-import { externalLink, fill, h, set } from "../lib/dom.js";
-import { words } from "../lib/format.js";
-import { cut, findingsOf } from "../lib/mentions.js";
+import { h } from "../lib/dom.js";
+import { number } from "../lib/format.js";
+import { findingsOf, tracingChecks } from "../lib/mentions.js";
 import { go, href, remember } from "../lib/routes.js";
 import { segments } from "../ui/actions.js";
 import { assessmentCard, checkList } from "../ui/assessment.js";
-import {
-  badge,
-  card,
-  checksBadge,
-  icon,
-  link,
-  linkButton,
-  mockBadge,
-  notice,
-  pageHeader,
-  prose,
-} from "../ui/kit.js";
+import { badge, card, checksBadge, link, linkButton, mockBadge, notice, pageHeader } from "../ui/kit.js";
 import { markedAnswer } from "../ui/marked-answer.js";
+import { sourceList } from "../ui/source-list.js";
 
-const NOT_FOUND = {
-  citation: "This address is not among the results that were retrieved.",
-  quotation: "These words do not stand in the sources.",
-  figure: "No figure in the sources has this value.",
-};
-
-/** @param {Match} match @param {Finding} finding @param {string} executionId */
-function matched(
-  { sourceStep, source, path, start, excerpt, excerptStart, excerptEnd, url, title },
-  finding,
-  executionId,
-) {
-  const pieces = cut(excerpt, [{ ...finding, start: excerptStart, end: excerptEnd }]);
-  const origin = sourceStep
-    ? ["step ", link(href(`/executions/${executionId}`, { step: sourceStep }), sourceStep)]
-    : h("code", "", source);
-  return [
-    (title || url) &&
-      h("div", "", title && h("p", "title", title), url && h("p", "small", externalLink(url))),
-    // A citation's excerpt is only the address again.
-    excerpt !== url &&
-      h(
-        "blockquote",
-        "excerpt",
-        start > excerptStart && "… ",
-        pieces.map((piece) => (piece.finding ? h("mark", "", piece.text) : piece.text)),
-      ),
-    h("p", "muted small", "Found in ", origin, path && [", at ", h("code", "", path)]),
-  ];
-}
-
-/** A row that opens to show its source. @param {Finding} finding @param {string} executionId @param {() => void} choose */
-function findingRow(finding, executionId, choose) {
-  const { kind, text, match, check } = finding;
-  const opener = h(
-    "button",
-    { type: "button", onclick: choose },
-    icon(match ? "check" : "cross"),
-    h("span", "clip", text),
-    h("span", "small", `${words(kind)}${match ? "" : ", not traced"}`),
+/** @param {Check[]} checks */
+function unmarkedNotice(checks) {
+  const count = tracingChecks(checks).reduce(
+    (sum, { evidence }) => sum + evidence.found - evidence.mentions.length,
+    0,
   );
-  const source = h("div", "source stack tight");
-  const element = h("li", match ? "good" : "bad", opener, source);
-  /** @param {boolean} isOpen */
-  function show(isOpen) {
-    set(opener, { "aria-expanded": isOpen });
-    fill(
-      source,
-      isOpen &&
-        (match
-          ? matched(match, finding, executionId)
-          : [h("p", "", NOT_FOUND[kind]), h("p", "muted small", prose(check.message))]),
-    );
-  }
-  return { element, show };
+  return (
+    count > 0 &&
+    notice(
+      "warn",
+      `There are too many to mark them all. ${number(count)} more are in the counts, but have no mark.`,
+    )
+  );
 }
 
-/** @param {unknown} output @param {Check[]} checks @param {string} executionId @param {URLSearchParams} query */
-function reading(output, checks, executionId, query) {
+/** @param {unknown} output @param {Check[]} checks @param {Execution} execution @param {URLSearchParams} query */
+function reading(output, checks, execution, query) {
   const findings = findingsOf(checks);
-  const answer = markedAnswer(output, findings, (finding) =>
-    choose(finding).scrollIntoView({ block: "nearest" }),
-  );
-  const rows = findings.map((finding) =>
-    findingRow(finding, executionId, () => {
-      choose(finding);
-      // On a narrow screen the list is under the answer, and scrolling would take it out of sight.
-      answer.highlight(finding, matchMedia("(min-width: 1000px)").matches);
-    }),
-  );
+  const isBeside = () => matchMedia("(min-width: 1000px)").matches;
+  // On a narrow screen the list is under the answer, and going there would lose the reader's place.
+  const sources = sourceList(findings, execution, (finding) => {
+    choose(finding);
+    if (isBeside()) answer.reveal(finding);
+  });
+  const answer = markedAnswer(output, findings, (finding) => {
+    choose(finding);
+    if (isBeside()) return sources.reveal(finding);
+    sources.popUp(finding);
+    answer.reveal(finding);
+  });
 
   /** @param {Finding} finding */
   function show(finding) {
-    rows.forEach((row, position) => row.show(findings[position] === finding));
+    sources.open(finding);
     answer.highlight(finding);
   }
   /** @param {Finding} finding */
   function choose(finding) {
-    const mark = findings.indexOf(finding);
-    remember({ round: query.get("round"), mark });
+    remember({ round: query.get("round"), mark: findings.indexOf(finding) });
     show(finding);
-    return rows[mark].element;
   }
-  if (findings.length) show(findings[Number(query.get("mark"))] ?? findings[0]);
+
+  const linked = query.has("mark") && findings[Number(query.get("mark"))];
+  if (findings.length) show(linked || findings[0]);
+  // Nothing can be scrolled to until the page has been put in the document.
+  if (linked)
+    requestAnimationFrame(() =>
+      (isBeside() ? [answer, sources] : [answer]).forEach((part) => part.reveal(linked)),
+    );
 
   const legend =
     findings.length > 0 &&
     h("span", "row small", h("span", "mark good", "Traced"), h("span", "mark bad", "Not traced"));
-  const sources = rows.length
-    ? h(
-        "ul",
-        "findings",
-        rows.map((row) => row.element),
-      )
-    : h("p", "muted", "No citation, quotation or figure is marked. The checks say what was looked at.");
   return h(
     "div",
     "split",
-    h("div", "stack", card("Answer", answer.element, legend), card("Checks", checkList(checks))),
-    h("div", "side", card("Sources", sources)),
+    h(
+      "div",
+      "stack",
+      card("Answer", [unmarkedNotice(checks), answer.element], legend),
+      card("Checks", checkList(checks)),
+    ),
+    h("div", "side", card("Sources", sources.element)),
   );
 }
 
@@ -167,6 +120,6 @@ export default async function evidence({ id, query, signal }) {
           "This answer failed its checks, so the model was asked again. Its truth was not checked either.",
         )
       : assessmentCard(verification.assessment),
-    reading(round ? round.output : output, checks, executionId, query),
+    reading(round ? round.output : output, checks, execution, query),
   ];
 }

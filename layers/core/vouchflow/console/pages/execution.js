@@ -3,7 +3,6 @@
 import { api } from "../lib/api.js";
 import { externalLink, fill, h, refill } from "../lib/dom.js";
 import { duration, elapsed, money, shortId, time } from "../lib/format.js";
-import { repeat } from "../lib/live.js";
 import { go, href, remember } from "../lib/routes.js";
 import { button, confirmed, segments } from "../ui/actions.js";
 import { approvalCard } from "../ui/approval.js";
@@ -11,28 +10,29 @@ import { graph } from "../ui/graph.js";
 import {
   card,
   checksBadge,
-  errorState,
   facts,
+  failureNotice,
+  hasEnded,
+  isDoubtful,
   link,
   linkButton,
   mockBadge,
   pageHeader,
   statusBadge,
 } from "../ui/kit.js";
-import { body, failureNotice, stepPanel } from "../ui/step-panel.js";
+import { keepLive } from "../ui/live.js";
+import { stepPanel } from "../ui/step-panel.js";
 import { timeline } from "../ui/timeline.js";
+import { bodyView } from "../ui/value.js";
 
-// With a step's element open, each change takes three requests: at most 360 of the 600 allowed a minute.
+// At most 120 of the 600 requests that a minute allows. An open step keeps to a pace of its own.
 const PAUSE_MS = 500;
 const CLOCK_MS = 250;
 const TRIGGERS = { api: "", schedule: ", on a schedule", step_functions: ", from Step Functions" };
 
 /** @param {Execution} execution */
-const isActive = ({ status }) => ["queued", "running", "waiting"].includes(status);
-
-/** @param {Execution} execution */
 function header(execution) {
-  const { id, workflowId, workflowName, status } = execution;
+  const { id, workflowId, workflowName, status, steps } = execution;
   async function cancel() {
     if (
       !(await confirmed(
@@ -47,8 +47,14 @@ function header(execution) {
   const resume = async () => go(`/executions/${(await api.post(`/executions/${id}/resume`)).id}`);
   return pageHeader(workflowName, {
     trail: [link("#/executions", "Executions"), h("code", { title: id }, shortId(id))],
-    badges: h("span", { class: "row", role: "status" }, statusBadge(status), mockBadge(execution)),
-    actions: isActive(execution)
+    badges: h(
+      "span",
+      { class: "row", role: "status" },
+      statusBadge(status),
+      steps.some(isDoubtful) && checksBadge({ passed: false }),
+      mockBadge(execution),
+    ),
+    actions: !hasEnded(execution)
       ? button("Cancel", cancel)
       : [
           linkButton(href(`/workflows/${workflowId}/run`, { from: id }), "Run again"),
@@ -72,10 +78,9 @@ function about(
   },
   clock,
 ) {
-  const ended = steps.filter(({ status }) => !["pending", "running", "waiting"].includes(status));
   return facts(
     {
-      Steps: `${ended.length} of ${steps.length} ended`,
+      Steps: `${steps.filter(hasEnded).length} of ${steps.length} ended`,
       Time: clock,
       "Estimated cost": money(costUsd),
       Created: time(createdAt),
@@ -89,10 +94,14 @@ function about(
 }
 
 /** @param {Step} step */
-const asNode = ({ id, dependsOn, status, capability, elements }) => ({
+const asNode = ({ id, dependsOn, status, capability, elements, verification }) => ({
   id,
   dependsOn,
   status,
+  flag: isDoubtful({ status, verification }) && {
+    tone: /** @type {const} */ ("warn"),
+    text: "but its checks failed",
+  },
   note: elements ? `${elements.done}/${elements.total} · ${capability}` : capability,
   progress: elements && status === "running" ? elements.done / elements.total : 0,
 });
@@ -145,12 +154,12 @@ function resultPanel() {
     /** @param {Execution} execution */
     show(execution) {
       render = () =>
-        refill(content, [tab, isActive(execution)], () =>
+        refill(content, [tab, !hasEnded(execution)], () =>
           tab === "Input"
-            ? body(tab, execution.input, null)
-            : isActive(execution)
+            ? bodyView(tab, execution.input, null)
+            : !hasEnded(execution)
               ? h("p", "muted", "The output appears here when the execution ends.")
-              : body(tab, execution.output, execution.outputUrl),
+              : bodyView(tab, execution.output, execution.outputUrl),
         );
       render();
     },
@@ -163,7 +172,7 @@ export default async function execution({ id, query, signal }) {
   let current = await api.get(`/executions/${id}`, { signal });
   /** @type {{id: string, seen: string, panel: ReturnType<typeof stepPanel>} | null} */
   let chosen = null;
-  const [head, strip, error, trouble, evidence] = Array.from({ length: 5 }, () => h("div"));
+  const [head, strip, error, evidence] = Array.from({ length: 4 }, () => h("div"));
   const [approvals, side, clock] = [h("div", "stack"), h("div", "side"), h("span")];
   const [drawing, lanes, result] = [graph(choose), timeline(choose), resultPanel()];
   /** @type {Map<string, HTMLElement>} Kept, so that a comment being typed outlives other steps' progress. */
@@ -181,10 +190,13 @@ export default async function execution({ id, query, signal }) {
     show();
   }
 
-  /** @param {string | null} step */
+  /** The focus follows, or the keyboard would have to pass every other step to reach the details. @param {string | null} step */
   function choose(step) {
+    const earlier = chosen?.id;
     remember({ step });
     open(step, null);
+    if (!chosen) return drawing.focus(earlier ?? "");
+    chosen.panel.element.focus({ preventScroll: true });
     side.querySelector("h2")?.scrollIntoView({ block: "nearest" });
   }
 
@@ -195,9 +207,9 @@ export default async function execution({ id, query, signal }) {
 
   function show() {
     const { steps } = current;
-    refill(head, current.status, () => header(current));
+    refill(head, [current.status, steps.some(isDoubtful)], () => header(current));
     refill(strip, [current.costUsd, steps.map(({ status }) => status)], () => about(current, clock));
-    refill(error, current.error, () => failureNotice(current.error));
+    refill(error, current.error, () => failureNotice(current));
     drawing.show(steps.map(asNode), chosen?.id);
     result.show(current);
     tick();
@@ -205,7 +217,7 @@ export default async function execution({ id, query, signal }) {
     const checked = steps.filter(({ verification }) => verification);
     refill(
       evidence,
-      checked.map(({ id }) => id),
+      checked.map(({ id, verification }) => [id, verification]),
       () => evidenceCard(checked, choose),
     );
     for (const { id: step, status, approval } of steps) {
@@ -223,21 +235,20 @@ export default async function execution({ id, query, signal }) {
   async function follow() {
     current = await api.get(`/executions/${id}`, { signal, query: { wait: 25, after: current.revision } });
     if (!signal.aborted) show();
-    return isActive(current);
+    return !hasEnded(current);
   }
 
   open(query.get("step"), query.get("index") ? Number(query.get("index")) : null);
-  if (isActive(current)) {
+  if (!hasEnded(current)) {
     const timer = setInterval(
-      () => (signal.aborted || !isActive(current) ? clearInterval(timer) : tick()),
+      () => (signal.aborted || hasEnded(current) ? clearInterval(timer) : tick()),
       CLOCK_MS,
     );
-    repeat(signal, PAUSE_MS, follow, (failure) => fill(trouble, failure !== null && errorState(failure)));
   }
 
   return [
     head,
-    trouble,
+    !hasEnded(current) && keepLive(signal, PAUSE_MS, follow),
     error,
     approvals,
     h("section", { class: "card", "aria-label": "Progress" }, strip, drawing.element),

@@ -1,11 +1,11 @@
-import { fill, h } from "../lib/dom.js";
+import { h } from "../lib/dom.js";
 import { words } from "../lib/format.js";
-import { repeat } from "../lib/live.js";
 import { go } from "../lib/routes.js";
 import { field, select } from "../ui/actions.js";
-import { executionTable } from "../ui/executions.js";
-import { emptyState, errorState, linkButton, pageHeader } from "../ui/kit.js";
-import { pagedList, readPage } from "../ui/table.js";
+import { executionTable } from "../ui/execution-table.js";
+import { emptyState, linkButton, pageHeader } from "../ui/kit.js";
+import { keepLive } from "../ui/live.js";
+import { pagedList, readPage } from "../ui/paged-list.js";
 
 const STATUSES = ["queued", "running", "waiting", "succeeded", "failed", "cancelled", "interrupted"];
 const REFRESH_MS = 4000;
@@ -44,8 +44,7 @@ export default async function executions({ query, me, signal }) {
     }),
     select([["", "Any"], ...names], filter.workflowId, { name: "workflow", onchange }),
   ];
-  const trouble = h("div");
-  repeat(signal, REFRESH_MS, list.refresh, (error) => fill(trouble, error !== null && errorState(error)));
+  const trouble = keepLive(signal, REFRESH_MS, list.refresh);
 
   return [
     pageHeader("Executions"),

@@ -4,9 +4,10 @@ import { api } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { duration } from "../lib/format.js";
 import { button } from "../ui/actions.js";
-import { executionTable } from "../ui/executions.js";
+import { executionTable } from "../ui/execution-table.js";
 import { badge, card, emptyState, link, linkButton, mockBadge, pageHeader, prose } from "../ui/kit.js";
-import { readPage, table } from "../ui/table.js";
+import { readPage } from "../ui/paged-list.js";
+import { table } from "../ui/table.js";
 
 /** @param {CapabilityOffer} offer */
 function capabilityTile(offer) {

@@ -5,7 +5,7 @@ import { reload } from "../lib/routes.js";
 import { button, confirmed, field, form, select, toast } from "../ui/actions.js";
 import { inputForm } from "../ui/input-form.js";
 import { badge, card, emptyState, facts, link } from "../ui/kit.js";
-import { pagedList } from "../ui/table.js";
+import { pagedList } from "../ui/paged-list.js";
 import { readWorkflow, workflowHeader } from "../ui/workflow.js";
 
 const PRESETS = new Map([

@@ -3,7 +3,8 @@ import { fill, h } from "../lib/dom.js";
 import { time, words } from "../lib/format.js";
 import { button, confirmed, copyButton, field, form, select, toast } from "../ui/actions.js";
 import { badge, card, emptyState, notice, pageHeader } from "../ui/kit.js";
-import { pagedList, table } from "../ui/table.js";
+import { pagedList } from "../ui/paged-list.js";
+import { table } from "../ui/table.js";
 
 /** @param {NewToken} created */
 const shownOnce = ({ name, token }) =>

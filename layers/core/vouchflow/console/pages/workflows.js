@@ -2,7 +2,7 @@ import { h } from "../lib/dom.js";
 import { plural, time } from "../lib/format.js";
 import { thumbnail } from "../ui/graph.js";
 import { emptyState, link, linkButton, pageHeader } from "../ui/kit.js";
-import { pagedList } from "../ui/table.js";
+import { pagedList } from "../ui/paged-list.js";
 
 /** @param {Workflow} workflow @param {Me} me */
 function tile({ id, name, version, owner, definition, updatedAt }, me) {

@@ -27,32 +27,35 @@ const tallyRow = (tally, name, verb = "traced") =>
       : h("span", "muted", tally ? "none found" : "not checked"),
   );
 
-/** @param {Assessment} assessment */
-export function assessmentCard({ structuralConformance: shape, tallies, summary }) {
-  const kinds = [tallies.citation, tallies.quotation, tallies.figure].filter((tally) => tally !== undefined);
+/** A tracing check can fail with nothing untraced, as when too little is cited. @param {Assessment["tallies"]} tallies @returns {[outcome: string, verdict: string]} */
+function tracingVerdict({ citation, quotation, figure, tracing }) {
+  if (!tracing) return ["", "Not checked"];
+  const kinds = [citation, quotation, figure].filter((tally) => tally !== undefined);
   const total = kinds.reduce((sum, tally) => sum + tally.total, 0);
   const untraced = kinds.reduce((left, tally) => left - tally.passed, total);
-  const hasFailed = untraced > 0 || (tallies.tracing?.passed ?? 0) < (tallies.tracing?.total ?? 0);
-  const tracing = untraced
-    ? `${number(untraced)} of ${number(total)} not traced`
-    : total
-      ? `${number(total)} of ${number(total)} traced`
-      : tallies.tracing
-        ? "Nothing to trace"
-        : "Not checked";
+  if (untraced) return ["failed", `${number(untraced)} of ${number(total)} not traced`];
+  if (tracing.passed < tracing.total)
+    return [
+      "failed",
+      citation?.total === 0 ? "Nothing cited" : `${plural(tracing.total - tracing.passed, "check")} failed`,
+    ];
+  return total ? ["passed", `${number(total)} of ${number(total)} traced`] : ["", "Nothing to trace"];
+}
 
+/** @param {Assessment} assessment */
+export function assessmentCard({ structuralConformance: shape, tallies, summary }) {
   return h(
     "section",
     { class: "card", "aria-label": "Assessment" },
     h(
       "div",
       "parts",
-      part("Tracing to sources", hasFailed ? "failed" : total ? "passed" : "", tracing, [
+      part("Tracing to sources", ...tracingVerdict(tallies), [
         tallyRow(tallies.citation, "Citations"),
         tallyRow(tallies.quotation, "Quotations"),
         tallyRow(tallies.figure, "Figures"),
       ]),
-      part("Declared shape", shape, words(shape), [
+      part("Shape and rules", shape, words(shape), [
         tallyRow(tallies.schema, "Schema", "passed"),
         tallyRow(tallies.criterion, "Other rules", "passed"),
       ]),
@@ -71,18 +74,13 @@ export function assessmentCard({ structuralConformance: shape, tallies, summary 
 function details(evidence) {
   /** @param {string} path @param {Child} text */
   const line = (path, text) => h("p", "muted small", h("code", "", path || "the output"), " ", text);
-  if (!evidence) return null;
-  if (evidence.kind === "schema") return evidence.violations.map(({ path, message }) => line(path, message));
-  if (evidence.kind === "value") {
+  if (evidence?.kind === "schema") return evidence.violations.map(({ path, message }) => line(path, message));
+  if (evidence?.kind === "value") {
     return evidence.values
       .filter(({ passed }) => !passed)
       .map(({ path, value }) => line(path, value === null ? "is absent" : ["is ", h("code", "", value)]));
   }
-  const unlisted = evidence.found - evidence.mentions.length;
-  return (
-    unlisted > 0 &&
-    h("p", "muted small", `${plural(unlisted, `more ${evidence.kind}`)} counted, but not marked.`)
-  );
+  return null;
 }
 
 /** @param {Check[]} checks */

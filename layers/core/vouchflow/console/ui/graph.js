@@ -4,7 +4,7 @@ import { fill, h, isObject, refill, set, svg } from "../lib/dom.js";
 import { icon, STATUSES } from "./kit.js";
 import { layOut } from "./layout.js";
 
-/** @typedef {{id: string, dependsOn: string[], note: string, status?: Status, hasProblem?: boolean, progress?: number}} GraphStep */
+/** @typedef {{id: string, dependsOn: string[], note: string, status?: Status, flag?: false | {tone: Tone, text: string}, progress?: number}} GraphStep */
 
 const WIDE = { width: 168, height: 54, gap: 16, stageGap: 64 };
 const ROOMY = { width: 140, height: 52, gap: 14, stageGap: 36 };
@@ -67,11 +67,11 @@ export function graph(choose) {
   let room = 0;
 
   /** @param {GraphStep} step @param {import("./layout.js").Box} box @param {boolean} isUpstream */
-  function drawNode({ id, note, status, hasProblem, progress }, box, isUpstream) {
+  function drawNode({ id, note, status, flag, progress }, box, isUpstream) {
     const node = nodes.get(id) ?? h("button", { type: "button", onclick: () => choose(id) });
     nodes.set(id, node);
-    const tone = hasProblem ? "bad" : status ? STATUSES[status].tone : "";
-    const label = [id, note, status, hasProblem && "has a problem"].filter(Boolean).join(", ");
+    const tone = flag ? flag.tone : status ? STATUSES[status].tone : "";
+    const label = [id, note, status, flag && flag.text].filter(Boolean).join(", ");
     set(node, {
       class: `node ${tone} ${status ?? ""} ${isUpstream ? "upstream" : ""}`,
       title: label,
@@ -85,7 +85,7 @@ export function graph(choose) {
         "--progress": progress ?? 0,
       },
     });
-    const symbol = hasProblem ? "alert" : status && STATUSES[status].icon;
+    const symbol = flag ? "alert" : status && STATUSES[status].icon;
     refill(node, [symbol, note], () => [
       symbol && icon(symbol),
       h("strong", "clip", id),
@@ -130,6 +130,8 @@ export function graph(choose) {
 
   return {
     element,
+    /** @param {string} id */
+    focus: (id) => nodes.get(id)?.focus(),
     /** @param {GraphStep[]} steps @param {string | null} chosen */
     show(steps, chosen = null) {
       shown = { steps, chosen };

@@ -58,6 +58,13 @@ export const statusBadge = (status) => badge(words(status), STATUSES[status].ton
 export const checksBadge = ({ passed }) =>
   passed ? badge("Checks passed", "good", "check") : badge("Checks failed", "bad", "cross");
 
+/** @param {{status: Status}} work An execution, a step or an element. */
+export const hasEnded = ({ status }) => !["pending", "queued", "running", "waiting"].includes(status);
+
+/** It succeeded only because its checks were not required. @param {Pick<Step, "status" | "verification">} step */
+export const isDoubtful = ({ status, verification }) =>
+  status === "succeeded" && verification?.passed === false;
+
 /** @param {{isMock: boolean}} record */
 export const mockBadge = ({ isMock }) =>
   isMock && h("span", { class: "badge mock", title: "Made by the mock provider, not by a real one" }, "MOCK");
@@ -106,6 +113,15 @@ export function facts(entries, kind = "") {
 export const notice = (tone, ...content) =>
   h("div", { class: `notice ${tone}`, role: tone === "bad" ? "alert" : "status" }, content);
 
+/** Why it stopped, in the tone of its status: a cancellation is no alarm. @param {{status: Status, error: Failure | null}} work */
+export const failureNotice = ({ status, error }) =>
+  error &&
+  notice(
+    status === "cancelled" || status === "interrupted" ? STATUSES[status].tone : "bad",
+    h("code", "", error.code),
+    h("p", "text", prose(error.message)),
+  );
+
 /** @param {string} title @param {Child} advice @param {Child} [action] */
 export const emptyState = (title, advice, action) =>
   h("div", "empty", h("p", "title", title), h("p", "", advice), action);
@@ -119,8 +135,12 @@ export function errorState(error, retry) {
   return notice(
     "bad",
     h("strong", "", prose(error instanceof Error ? error.message : String(error))),
-    known?.problems.map(({ path, message }) => h("p", "", path && [h("code", "", path), " "], message)),
-    known?.isPassing && known.requestId && h("p", "small", "Request ", h("code", "", known.requestId)),
-    retry && h("button", { class: "button", type: "button", onclick: retry }, "Try again"),
+    known?.problems
+      .filter(({ message }) => message !== known.message)
+      .map(({ path, message }) => h("p", "", path && [h("code", "", path), " "], prose(message))),
+    known?.isTransient && known.requestId && h("p", "small", "Request ", h("code", "", known.requestId)),
+    retry &&
+      (known?.isTransient ?? true) &&
+      h("button", { class: "button", type: "button", onclick: retry }, "Try again"),
   );
 }

@@ -72,10 +72,11 @@ export function markedAnswer(output, findings, choose) {
   return {
     element: h("div", "answer", isOnePart ? render(output[part], placed, 1) : render(output, placed, 0)),
     /** @param {Finding} chosen */
-    highlight(chosen, scroll = false) {
+    highlight(chosen) {
       for (const { element, finding } of marks) set(element, { "aria-pressed": finding === chosen });
-      if (scroll)
-        marks.find(({ finding }) => finding === chosen)?.element.scrollIntoView({ block: "nearest" });
     },
+    /** @param {Finding} chosen */
+    reveal: (chosen) =>
+      marks.find(({ finding }) => finding === chosen)?.element.scrollIntoView({ block: "nearest" }),
   };
 }

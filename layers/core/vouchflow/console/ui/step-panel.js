@@ -1,40 +1,31 @@
 // One step, or one element of a `forEach` step: its output, input, attempts and cost.
 
-import { api, readBody } from "../lib/api.js";
+import { api, sleep } from "../lib/api.js";
 import { fill, h, refill, set } from "../lib/dom.js";
 import { duration, money, number, plural } from "../lib/format.js";
 import { button, segments } from "./actions.js";
+import { elementGrid } from "./element-grid.js";
 import {
   badge,
   checksBadge,
   errorState,
   facts,
+  failureNotice,
+  hasEnded,
   linkButton,
   loadingState,
   mockBadge,
   notice,
-  prose,
   statusBadge,
-  STATUSES,
 } from "./kit.js";
-import { valueView } from "./value.js";
+import { bodyView } from "./value.js";
 
+// A read takes at most two requests, so a held arrow key makes 240 of the 600 that a minute allows.
+const READ_PAUSE_MS = 500;
 const SKIP_REASONS = {
   dependency_failed: "Skipped, because a step that it depends on failed.",
   condition_false: "Skipped, because its condition, or that of the steps before it, did not hold.",
 };
-
-/** A value, or a button that fetches one too large to have come with the reply. @param {string} label @param {unknown} value @param {string | null} url */
-export function body(label, value, url) {
-  if (!url) return value === null ? h("p", "muted", `No ${label.toLowerCase()}.`) : valueView(value, label);
-  const element = h("div", "stack");
-  const fetchIt = async () => fill(element, valueView(await readBody(url), label));
-  return fill(element, h("p", "muted", `This ${label.toLowerCase()} is large.`), button("Load it", fetchIt));
-}
-
-/** @param {Failure | null} error */
-export const failureNotice = (error) =>
-  error && notice("bad", h("code", "", error.code), h("p", "text", prose(error.message)));
 
 /** @param {Usage | null} usage */
 const tokens = (usage) =>
@@ -49,7 +40,7 @@ function callList({ calls, reused, elements, index }) {
     return h(
       "p",
       "muted",
-      elements && index === null ? "Choose an element to see its calls." : "No provider was called.",
+      elements && index === null ? "Choose an element to see its calls." : "No call was recorded.",
     );
   return h(
     "ol",
@@ -90,13 +81,13 @@ function callList({ calls, reused, elements, index }) {
 
 /** @param {StepDetail} step */
 const summary = (step) => [
-  failureNotice(step.error),
+  failureNotice(step),
   step.skipReason && notice("quiet", SKIP_REASONS[step.skipReason]),
   facts({
     Provider: step.provider,
     Took: step.durationMs !== null && duration(step.durationMs),
-    Attempts: step.attempts,
-    Cost: money(step.costUsd),
+    Attempts: step.attempts || null,
+    Cost: (hasEnded(step) || step.attempts > 0) && money(step.costUsd),
     Model: step.model,
     Tokens: tokens(step.usage),
     Repairs: step.repairs || null,
@@ -114,41 +105,6 @@ const summary = (step) => [
     ),
 ];
 
-/** Radio buttons, so that 200 elements are one tab stop and the arrow keys move among them. @param {(index: number | null) => void} choose */
-function elementGrid(choose) {
-  const grid = h("div", { class: "cells", role: "radiogroup", "aria-label": "Elements" });
-  const count = h("p", "muted small");
-  const whole = button("Whole step", () => choose(null), "subtle");
-  /** @type {HTMLInputElement[]} */
-  const cells = [];
-  return {
-    element: h("div", "stack tight", h("div", "row spread", count, whole), grid),
-    /** @param {StepDetail} step @param {number | null} chosen */
-    show({ items, elements }, chosen) {
-      const byIndex = new Map(items.map((item) => [item.index, item]));
-      for (let index = 0; index < (elements?.total ?? 0); index++) {
-        cells[index] ??= grid.appendChild(
-          h("input", { type: "radio", name: "element", onchange: () => choose(index) }),
-        );
-        const { status = "pending", verification } = byIndex.get(index) ?? {};
-        const isDoubtful = status === "succeeded" && verification?.passed === false;
-        const label = `Element ${index}: ${status}${isDoubtful ? ", but its checks failed" : ""}`;
-        set(cells[index], {
-          class: isDoubtful ? "warn" : `${STATUSES[status].tone} ${status}`,
-          title: label,
-          "aria-label": label,
-        }).checked = index === chosen;
-      }
-      fill(
-        count,
-        `${elements?.done} of ${plural(elements?.total ?? 0, "element")} ended`,
-        elements?.failed ? `, ${elements.failed} failed` : "",
-      );
-      whole.hidden = chosen === null;
-    },
-  };
-}
-
 /**
  * @param {string} executionId @param {string} stepId @param {number | null} index
  * @param {{signal: AbortSignal, close: () => void, chosen: (index: number | null) => void}} view
@@ -162,6 +118,7 @@ export function stepPanel(executionId, stepId, index, { signal, close, chosen })
   ];
   const grid = elementGrid((next) => {
     chosen((index = next));
+    set(element, { "aria-busy": true });
     refresh();
   });
   let tab = "Output";
@@ -172,10 +129,17 @@ export function stepPanel(executionId, stepId, index, { signal, close, chosen })
   function showTab() {
     const step = shown;
     if (!step) return;
-    if (tab === "Attempts") refill(content, [tab, step.calls, step.reused, step.index], () => callList(step));
-    else if (tab === "Input")
-      refill(content, [tab, step.input, step.inputUrl], () => body(tab, step.input, step.inputUrl));
-    else refill(content, [tab, step.output, step.outputUrl], () => body(tab, step.output, step.outputUrl));
+    const [value, url] =
+      tab === "Attempts"
+        ? [step.calls.length ? step.calls : null, null]
+        : tab === "Input"
+          ? [step.input, step.inputUrl]
+          : [step.output, step.outputUrl];
+    const isAwaited = value === null && !url && !hasEnded(step);
+    refill(content, [tab, value, url, isAwaited, step.index], () => {
+      if (isAwaited) return h("p", "muted", "This appears when the step ends.");
+      return tab === "Attempts" ? callList(step) : bodyView(tab, value, url);
+    });
   }
 
   async function read() {
@@ -201,14 +165,16 @@ export function stepPanel(executionId, stepId, index, { signal, close, chosen })
     showTab();
   }
 
-  // One read at a time, however quickly the step changes or the arrow keys move.
+  // One read at a time and a pause after it, however quickly the step changes or the arrow keys move.
   async function refresh() {
     isStale = true;
     if (isReading) return;
     isReading = true;
-    while (isStale) {
+    while (isStale && !signal.aborted) {
       isStale = false;
       await read().catch((error) => refill(content, Date.now(), () => errorState(error, refresh)));
+      if (!isStale) set(element, { "aria-busy": null });
+      await sleep(READ_PAUSE_MS);
     }
     isReading = false;
   }
@@ -219,7 +185,7 @@ export function stepPanel(executionId, stepId, index, { signal, close, chosen })
   });
   const element = h(
     "section",
-    { class: "card", "aria-label": "Step" },
+    { class: "card", "aria-label": "Step", tabindex: -1 },
     h("div", "row spread top", fill(head, h("h2", "", stepId)), button("Close", close, "subtle")),
     elements,
     top,

@@ -1,6 +1,7 @@
 // Shows any JSON value for reading. Long text and long lists are built only as far as they are opened.
 
-import { isObject, fill, h } from "../lib/dom.js";
+import { readBody } from "../lib/api.js";
+import { fill, h, isObject } from "../lib/dom.js";
 import { number } from "../lib/format.js";
 import { button, copyButton, segments } from "./actions.js";
 
@@ -43,7 +44,7 @@ function longText(text, kind = "text", first = FIRST_CHARACTERS) {
   ]);
 }
 
-/** Where all of an object's values are short, they stand beside their keys. @param {Child} key @param {unknown} value @param {Child} content */
+/** Short values stand beside their keys, unless one of their siblings is a long text. @param {Child} key @param {unknown} value @param {Child} content */
 export function entry(key, value, content) {
   const isShort =
     typeof value === "string" ? value.length <= SHORT_CHARACTERS : !isObject(value) && !Array.isArray(value);
@@ -76,7 +77,7 @@ export function tree(value, depth = 0) {
 }
 
 /** @param {unknown} value @param {string} label */
-export function valueView(value, label) {
+function valueView(value, label) {
   const json = () => JSON.stringify(value ?? null, null, 2);
   const body = h("div", { class: "value", tabindex: 0, role: "group", "aria-label": label }, tree(value));
   const show = (/** @type {string} */ form) =>
@@ -92,4 +93,12 @@ export function valueView(value, label) {
       copyButton(() => (typeof value === "string" ? value : json())),
     ),
   );
+}
+
+/** An input or output, or a button that fetches one too large to have come with the reply. @param {string} label @param {unknown} value @param {string | null} url */
+export function bodyView(label, value, url) {
+  if (!url) return value === null ? h("p", "muted", `No ${label.toLowerCase()}.`) : valueView(value, label);
+  const element = h("div", "stack");
+  const fetchIt = async () => fill(element, valueView(await readBody(url), label));
+  return fill(element, h("p", "muted", `This ${label.toLowerCase()} is large.`), button("Load it", fetchIt));
 }

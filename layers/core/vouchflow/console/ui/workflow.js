@@ -3,7 +3,7 @@
 import { api } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { href } from "../lib/routes.js";
-import { badge, link, mockBadge, pageHeader } from "./kit.js";
+import { badge, link, mockBadge, pageHeader, prose } from "./kit.js";
 
 /** @param {string} id @param {AbortSignal} signal @param {number} [version] @returns {Promise<Workflow>} */
 export const readWorkflow = (id, signal, version) =>
@@ -63,7 +63,7 @@ export function readinessList(readiness) {
               : badge("Not ready", "warn", "alert"),
           ),
         ),
-        !each.available && h("p", "muted small", each.message),
+        !each.available && h("p", "muted small", prose(each.message ?? "")),
       ),
     ),
   );
