@@ -86,6 +86,16 @@ def test_a_failed_check_gives_status_1_and_says_what_failed(vouchflow):
     assert "vouchflow executions resume exe_" in done.stderr
 
 
+def test_a_failed_repair_shows_the_check_and_the_providers_error(here, provider):
+    provider.on("*", "a horse", provider.failure(400, "Too long."))
+    file = here.write("w.json", flow(ask("a", verification=must_contain("unicorn", repair=1))))
+
+    printed = here("run", file, status=1).stdout
+
+    assert "unicorn" in printed
+    assert "Too long." in printed
+
+
 def test_an_invalid_file_is_located_and_not_run(vouchflow, provider):
     text = "name: Broken\nsteps:\n  - id: a\n    capability: llm.generat\n"
 

@@ -119,11 +119,17 @@ def _live_steps(execution: views.Execution) -> Text:
 
 def _log_steps(execution: views.Execution, logged: set[str]) -> None:
     """Where there is no screen to redraw, give each step one line, once it stops."""
-    lines = report.step_table(execution).split("\n")
-    for step, line in zip(execution.steps, lines, strict=True):
-        if step.status not in ("pending", "running") and step.id not in logged:
-            logged.add(step.id)
-            terminal.note(line)
+    steps = execution.steps
+    stopped = [step for step in steps if step.status not in ("pending", "running") and step.id not in logged]
+    if stopped:
+        logged.update(step.id for step in stopped)
+        # Laid out with the widest, these lines fit those before and after them.
+        widest = [
+            max(steps, key=lambda step: len(step.id)),
+            max(steps, key=lambda step: len(step.capability)),
+        ]
+        lines = terminal.table(map(report.step_cells, stopped + widest)).split("\n")
+        terminal.note(Text("\n").join(lines[: len(stopped)]))
 
 
 async def _ask_for_approval(flow: Vouchflow, execution: views.Execution) -> bool:

@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import sys
+import threading
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -31,7 +32,7 @@ COMMANDS = {
 }
 """Each command's module in `commands`, and its line in the help."""
 
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+_START_UP_SECONDS = 1
 
 
 def load_command(name: str) -> Any:
@@ -81,11 +82,18 @@ def _vouchflow(
         import_module("vouchflow.cli.commands.serve").serve()
 
 
-def main() -> None:
-    # Nearly all that a short command allocates is modules and classes. Searching those for garbage as they
-    # load, and once more on the way out, would take a quarter of its time.
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS, 1, 1)
+def _put_off_garbage_collection() -> None:
+    """A short command allocates little but modules. Searching them would take a quarter of its time."""
+    gc.disable()
+    timer = threading.Timer(_START_UP_SECONDS, gc.enable)
+    timer.daemon = True
+    timer.start()
+    # Spares the last collection, on the way out.
     atexit.register(gc.freeze)
+
+
+def main() -> None:
+    _put_off_garbage_collection()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     arguments = sys.argv[1:]

@@ -94,7 +94,8 @@ async def show_findings(flow: Vouchflow, step: views.Step) -> None:
         terminal.show_item(" ", check.type, check.message)
     if len(failed_checks) > _MOST_FAILED_CHECKS:
         terminal.show((f"  and {len(failed_checks) - _MOST_FAILED_CHECKS} more", "dim"))
-    if step.error and step.status == "failed" and not failed_checks:
+    is_explained = failed_checks and step.error and step.error.code == "verification_failed"
+    if step.error and step.status == "failed" and not is_explained:
         terminal.show_item(terminal.mark("failed"), step.id, step.error.message)
 
 
