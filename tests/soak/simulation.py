@@ -6,6 +6,7 @@ Nothing here waits or uses a thread, so a run repeats call for call, and minutes
 import asyncio
 import contextvars
 import inspect
+import os
 import random
 import selectors
 import threading
@@ -15,6 +16,7 @@ from typing import Literal, NamedTuple
 
 from vouchflow.base.errors import UnavailableError
 from vouchflow.execution.ports import Dispatcher, Timers
+from vouchflow.local import database
 from vouchflow.local.blobs import FileBlobs
 from vouchflow.local.dispatcher import TaskDispatcher
 from vouchflow.local.table import SqliteTable
@@ -51,6 +53,7 @@ class Simulation:
 
         monkeypatch.setattr(time, "time", clock(time.time, _EPOCH))
         monkeypatch.setattr(time, "monotonic", clock(time.monotonic, 1))
+        _skip_syncs(monkeypatch)
         for port, implementation in PORTS.items():
             for name in methods_of(port):
                 tapped = self._tapped(port, name, getattr(implementation, name))
@@ -103,6 +106,19 @@ class Simulation:
             for task in asyncio.all_tasks():
                 task.cancel()
         self.stop_if_dead()
+
+
+def _skip_syncs(monkeypatch):
+    """Only a process dies here, never the machine, so waiting for the disk would prove nothing."""
+    connect = database.connect
+
+    def connect_unsynced(path):
+        connection = connect(path)
+        connection.execute("PRAGMA synchronous = OFF")
+        return connection
+
+    monkeypatch.setattr(database, "connect", connect_unsynced)
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
 
 
 def _caller():

@@ -153,7 +153,7 @@ def test_a_store_that_cannot_be_opened_is_named_and_left_as_it_is(used_home, dam
 
 async def _read_everything(home):
     user, page = local_caller(), PageRequest()
-    async with open_local(Home(home), mock=True, environment={}, recover=False) as service:
+    async with open_local(Home(home), mock=True, environment={}, recover="none") as service:
         await service.workflows.list(user, page)
         await service.audit.list(user, page)
         await service.metrics.read(user)
