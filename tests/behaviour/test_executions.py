@@ -85,3 +85,16 @@ def test_a_long_poll_answers_at_the_next_change_or_at_the_end(user, provider):
         assert not at_end.done()
         second.open()
         assert at_end.result()["status"] == "succeeded"
+
+
+def test_a_poller_can_leave_out_outputs_until_the_end(user, provider):
+    gate = provider.hold("b")
+    started = user.start(flow(ask("a"), ask("b", after=["a"])))
+    provider.wait_for("b")
+
+    early = user.execution(started, earlyOutputs=False).step("a")
+    gate.open()
+
+    assert early["output"] is None
+    assert early["outputUrl"].endswith("/steps/a/output")
+    assert user.execution(started, wait=25, earlyOutputs=False).step("a")["output"]["text"] == "re: a"

@@ -58,7 +58,7 @@ def test_another_value_fails(answer, source):
     [
         ("1. One\n2) Two\n  (3) Three\n## 4. Four\n**5.** Five\n### 5.1 More\n6、六\n> 7. Seven", []),
         ("(1) this or (2) that.", []),
-        ("## Step 9: Go\n**Part 2.** See Table 3, Figure 11 (Source 4).", []),
+        ("## Step 9: Go\n## Part 3\n**Part 2.** See Table 3, Figure 11 (Source 4).", []),
         ("Section 230 and Phase 3 trials. Table 12.5% and Step 100", ["230", "3", "12.5", "100"]),
         ("| # | Units |\n|---|---|\n| 1 | 7 |\n| 2 | 8 |", ["7", "8"]),
         ("| Rank | Name |\n|---|---|\n| 4 | a |\n| 9 | b |", ["4", "9"]),

@@ -57,7 +57,8 @@ class Settings(BaseModel):
         description="`production` requires AUTH_TOKENS, and refuses the mock and `*` in CORS_ORIGINS.",
     )
     log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = Field(
-        default="INFO", description="The least severe message that a server or function logs."
+        default="INFO",
+        description="The least severe message that is logged. Unset, a server at a terminal logs only warnings.",
     )
     auth_tokens: Annotated[tuple[ConfiguredToken, ...], BeforeValidator(_read_tokens)] = Field(
         default=(), description="Comma-separated `name:role:hash` entries, from `vouchflow token create`."

@@ -97,7 +97,9 @@ class LocalVouchflow(Vouchflow):
         )
 
     async def _read(self, execution_id: str, wait: int = 0, after: int | None = None) -> views.Execution:
-        return await self._service.executions.get(local_caller(), execution_id, wait=wait, after=after)
+        return await self._service.executions.get(
+            local_caller(), execution_id, wait=wait, after=after, early_outputs=not wait
+        )
 
     async def _complete(self, execution: views.Execution) -> views.Execution:
         return execution

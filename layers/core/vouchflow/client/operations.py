@@ -78,7 +78,10 @@ class Operations(ABC):
 
     @abstractmethod
     async def _read(self, execution_id: str, wait: int = 0, after: int | None = None) -> views.Execution:
-        """One look at an execution, in which large values may have given way to URLs."""
+        """One look at an execution, in which large values may have given way to URLs.
+
+        So do all the steps' outputs if it is still running after a `wait`, or each look would bring them again.
+        """
 
     @abstractmethod
     async def _complete(self, execution: views.Execution) -> views.Execution:

@@ -118,7 +118,8 @@ class RemoteVouchflow(Vouchflow):
         return await self._start_once(_path("workflows", workflow_id, "executions"), body, idempotency_key)
 
     async def _read(self, execution_id: str, wait: int = 0, after: int | None = None) -> views.Execution:
-        return await self._get(views.Execution, _path("executions", execution_id), wait=wait, after=after)
+        path = _path("executions", execution_id)
+        return await self._get(views.Execution, path, wait=wait, after=after, earlyOutputs=not wait)
 
     async def _complete(self, execution: views.Execution) -> views.Execution:
         await self._fetch_output(execution)

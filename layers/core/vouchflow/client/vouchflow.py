@@ -169,7 +169,7 @@ class Vouchflow(Operations):
         return await self._complete(execution)
 
     async def watch(self, execution_id: str) -> AsyncIterator[views.Execution]:
-        """The execution as it changes, ending with what `wait` gives. Only that one has large outputs."""
+        """The execution as it changes, ending with what `wait` gives. Only that one is sure to have outputs."""
         execution = await self._read(execution_id)
         while execution.status in _MOVING:
             yield execution

@@ -1,6 +1,6 @@
 import re
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Literal, get_args
 
 from vouchflow.base import limits
 from vouchflow.base.errors import ConflictError, InvalidError, NotFoundError
@@ -124,6 +124,7 @@ class Executions:
         *,
         wait: float = 0,
         after: int | None = None,
+        early_outputs: bool = True,
         size_limit: int | None = None,
     ) -> views.Execution:
         """With `wait`, hold the answer until it ends or waits for a person; with `after` too, until it changes."""
@@ -136,7 +137,7 @@ class Executions:
             state = await self._access.owned(
                 caller, "execution", await self._engine.watchers.wait(state.id, is_news, wait)
             )
-        return await self._presenter.execution(state, size_limit)
+        return await self._presenter.execution(state, size_limit, early_outputs or state.status != "running")
 
     async def step(
         self,
@@ -189,6 +190,8 @@ class Executions:
         status: ExecutionStatus | None = None,
         owner: str | None = None,
     ) -> views.Page[views.ExecutionSummary]:
+        if status not in (None, *get_args(ExecutionStatus)):
+            raise InvalidError(f"status must be one of {', '.join(get_args(ExecutionStatus))}.")
         if workflow_id is not None:
             await self._workflows.head(caller, workflow_id)
         listing = executions.listing(status, owner=caller.sees_only or owner, workflow_id=workflow_id)

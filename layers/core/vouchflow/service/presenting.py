@@ -1,6 +1,5 @@
 """Turns an execution's stored records into what callers see."""
 
-import asyncio
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -57,7 +56,9 @@ class Presenter:
         self._store = runtime.store
         self._results = Results(runtime.store.table)
 
-    async def execution(self, state: ExecutionState, size_limit: int | None) -> views.Execution:
+    async def execution(
+        self, state: ExecutionState, size_limit: int | None, with_outputs: bool
+    ) -> views.Execution:
         plan = await self._engine.plan(state)
         request = await self._store.executions.request(state.id)
         results = await self._step_results(state, plan.steps)
@@ -65,7 +66,8 @@ class Presenter:
             ("output", ""): await self._engine.output(state) if state.status == "succeeded" else None
         }
         for step_id, result in results.items():
-            bodies["output", step_id] = result.output
+            if with_outputs:
+                bodies["output", step_id] = result.output
             if result.status == "waiting":
                 bodies["input", step_id] = result.input
         room = size_limit and size_limit - (request.input.size if request else 0)
@@ -160,14 +162,7 @@ class Presenter:
             for name in sorted(chosen, key=lambda name: -chosen[name].size):
                 if excess > 0:
                     excess -= chosen.pop(name).size
-        load = self._store.bodies.load
-        in_blobs = [name for name, body in chosen.items() if body.blob]
-        values = {name: await load(body) for name, body in chosen.items() if not body.blob}
-        if in_blobs:
-            values.update(
-                zip(in_blobs, await asyncio.gather(*(load(chosen[name]) for name in in_blobs)), strict=True)
-            )
-        return values
+        return await self._store.bodies.load_all(chosen)
 
     def _step_fields(
         self,

@@ -72,6 +72,9 @@ class LongPoll(Parameters):
     after: int | None = Field(
         default=None, ge=0, description="With `wait`, reply as soon as the revision is past this one."
     )
+    early_outputs: bool = Field(
+        default=True, description="If false, steps' outputs give way to `outputUrl` while the execution runs."
+    )
 
 
 class ElementChoice(Parameters):
@@ -127,6 +130,7 @@ async def get_execution(
         execution_id,
         wait=min(poll.wait, _LONGEST_WAIT_SECONDS),
         after=poll.after,
+        early_outputs=poll.early_outputs,
         size_limit=limits.REPLY_BYTES,
     )
 

@@ -21,7 +21,7 @@ _INLINE_LIST = re.compile(r"(?<![^\s(])1\) [^\n]*+")
 _INLINE_NUMBER = re.compile(r"(?<![^\s(])\d\d?(?=\) +[^\W\d])")
 _LABEL = re.compile(
     r"""
-      \b (?:Step|Table|Figure|Fig\.|Source) [ ] \d\d? (?! [.,]?\d | [ ]?% | \w )
+      \b (?:Step|Part|Table|Figure|Fig\.|Source) [ ] \d\d? (?! [.,]?\d | [ ]?% | \w )
     | (?<=\n) [ \t>*_\#+-]*+ (?:Part|Section|Option|Phase|Finding|Reason|Point|Tip) [ ] \d\d?
       (?=[*_]*+(?:[:.]\D|[ ][-–—]))
     """,
