@@ -24,6 +24,16 @@ Parameters:
     Type: String
     Description: Where alarms are sent. Leave it empty to subscribe to the topic yourself.
     Default: ""
+  ApiRequestsPerSecond:
+    Type: Number
+    Description: What API Gateway lets through from all callers together. It bounds what a flood can cost.
+    MinValue: 1
+    Default: 50
+  ApiBurst:
+    Type: Number
+    Description: How many requests it lets through at once.
+    MinValue: 1
+    Default: 200
   LogRetentionDays:
     Type: Number
     Description: How long the logs are kept.
@@ -410,6 +420,9 @@ Resources:
       ApiId: !Ref Api
       StageName: $default
       AutoDeploy: true
+      DefaultRouteSettings:
+        ThrottlingRateLimit: !Ref ApiRequestsPerSecond
+        ThrottlingBurstLimit: !Ref ApiBurst
 
   ApiPermission:
     Type: AWS::Lambda::Permission
