@@ -108,6 +108,16 @@ def test_cancelling_here_stops_the_run_there(admin, machine):
     assert (ended["status"], ended["error"]) == ("ABORTED", "cancelled")
 
 
+def test_an_execution_that_times_out_fails_there_too(admin, machine, provider):
+    provider.hold("a")
+
+    execution_id = admin.start(flow(ask("a"), ask("b", "a"), APPROVAL, timeoutMs=3000))
+
+    ended = machine.finish(machine.run_of(execution_id))
+    assert (ended["status"], ended["error"]) == ("FAILED", "timeout")
+    assert "b" not in provider.prompts()
+
+
 def test_a_stop_whose_event_was_lost_is_found_by_the_sweep(stack, admin, machine):
     execution = admin.run(flow(APPROVAL))
     events, rule = stack.client("events"), stack.rule("RunEnded")

@@ -110,3 +110,17 @@ def test_an_execution_outlives_the_client_that_started_it(deployment, user, prov
     gate.open()
 
     assert user.finish(started)["status"] == "succeeded"
+
+
+def test_a_cancel_just_before_a_retry_is_due_still_prevents_it(user, provider):
+    gate = provider.hold("cancelled")
+    provider.on("cancelled", provider.failure(503, retry_after=0.3), "fine")
+    started = user.start(flow(ask("cancelled")))
+    provider.wait_for("cancelled")
+
+    user.cancel(started)
+    gate.open()
+
+    provider.on("witness", "fine", delay=1)
+    assert user.run(flow(ask("witness")))["status"] == "succeeded"
+    assert provider.prompts() == ["cancelled", "witness"]

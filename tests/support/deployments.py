@@ -6,7 +6,11 @@ a test that scripts it asks for `provider`, which clears the script afterwards.
 
 import hashlib
 import itertools
-from contextlib import ExitStack, closing
+import json
+import os
+import signal
+import time
+from contextlib import ExitStack, closing, suppress
 
 import pytest
 
@@ -72,6 +76,14 @@ class LocalDeployment(Deployment):
     def sweep(self):
         """A local server sweeps often enough by itself."""
 
+    def deliver_again(self, execution_id, step_id):
+        """It releases each running step again five times a second, so this only has to let that happen."""
+        time.sleep(0.5)
+
+    def crash(self):
+        self.host.kill()
+        self.host.start()
+
     def stored(self):
         """Every byte in the store."""
         return b"".join(path.read_bytes() for path in self.host.home.rglob("*") if path.is_file())
@@ -86,6 +98,18 @@ class AwsDeployment(Deployment):
 
     def sweep(self):
         self.stack.sweep()
+
+    def deliver_again(self, execution_id, step_id):
+        event = json.dumps({"executionId": execution_id, "stepId": step_id})
+        function = f"{self.stack.name}-llm-generate"
+        self.stack.client("lambda").invoke(FunctionName=function, InvocationType="Event", Payload=event)
+        # Long enough for a second function to start, and to call the provider if it is going to.
+        time.sleep(3)
+
+    def crash(self):
+        for worker in self.stack.emulator.workers():
+            with suppress(ProcessLookupError):
+                os.kill(worker, signal.SIGKILL)
 
     def stored(self):
         dynamodb, s3 = self.stack.client("dynamodb"), self.stack.client("s3")

@@ -44,6 +44,12 @@ def _only(environment):
     return patch.dict(os.environ, environment, clear=True)
 
 
+def _read_unless_gone(path):
+    with suppress(FileNotFoundError, ProcessLookupError):
+        return path.read_text()
+    return ""
+
+
 class Emulator:
     def __init__(self, folder):
         with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -89,6 +95,11 @@ class Emulator:
                 clients.client(service)
         return clients
 
+    def workers(self):
+        """The processes in which the functions run."""
+        lists = Path(f"/proc/{self.pid}/task").glob("*/children")
+        return [int(pid) for children in lists for pid in _read_unless_gone(children).split()]
+
     def is_listening(self):
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", self.port)) == 0
@@ -122,6 +133,7 @@ def running_emulator(*, proxied=False, lambda_concurrency=0):
                 stderr=log,
                 start_new_session=True,
             )
+            emulator.pid = process.pid
             try:
                 until(lambda: emulator.is_listening() or process.poll() is not None, "the emulator")
                 if process.poll() is not None:

@@ -68,7 +68,8 @@ class StepFunctionsDispatcher:
                 raise outcome
 
     async def stop(self, state: ExecutionState) -> None:
-        if state.runner:
+        """After a timeout the functions drop their calls by themselves, and the run goes on to fail."""
+        if state.runner and state.status != "failed":
             await self.abort(state.runner, describe_end(state))
 
     async def abort(self, runner: str, why: Failure) -> None:

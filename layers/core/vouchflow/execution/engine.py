@@ -154,10 +154,13 @@ class Engine:
         """Repeat what the stored state calls for, in case whoever stored it died before acting."""
         if state.status != "running":
             await self.admit()
+        # A timed-out execution has failed, and its runner must get to the end to fail in the same way.
+        if state.status not in ("cancelled", "interrupted") and (
+            turns := outstanding_turns(await self.plan(state), state)
+        ):
+            await self._dispatcher.release(state, turns)
         if state.was_stopped:
             await self._dispatcher.stop(state)
-        elif turns := outstanding_turns(await self.plan(state), state):
-            await self._dispatcher.release(state, turns)
 
     async def close(self, state: ExecutionState) -> None:
         """Let the runner of an ended execution finish."""

@@ -1,4 +1,5 @@
-from dataclasses import dataclass, replace
+import time
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from vouchflow.base import jsondata, limits
@@ -20,10 +21,14 @@ class Job:
     scope: JsonObject
     request: Request
     progress: Result | None
+    confirmed_at: float = field(default_factory=time.monotonic)
+    """When the execution was last seen to be running."""
 
     def for_element(self, index: int, item: Json) -> Self:
         scope = self.scope | {"item": item, "index": index}
-        return replace(self, unit=Unit(self.step.id, index), scope=scope, progress=None)
+        return replace(
+            self, unit=Unit(self.step.id, index), scope=scope, progress=None, confirmed_at=time.monotonic()
+        )
 
     def render_input(self) -> tuple[JsonObject, bytes]:
         rendered = self.step.input.render(self.scope)

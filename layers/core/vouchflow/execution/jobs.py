@@ -46,7 +46,7 @@ class Jobs:
             await self._engine.expire(execution_id)
         elif status == "running":
             return RunningStep(state, plan, step)
-        elif status != "skipped" or step.definition.when:
+        elif status in ("succeeded", "failed", "waiting") or (status == "skipped" and step.definition.when):
             # An earlier delivery stored the outcome, and may have died before it released what follows.
             await self._engine.resend(state)
         return None

@@ -35,7 +35,7 @@ def outstanding_turns(plan: Plan, state: ExecutionState) -> list[Turn]:
     """Every released turn that may not have been taken yet. Anyone may send these again."""
     turns = []
     for step, status in zip(plan.steps, state.steps, strict=True):
-        if status in ("running", "skipped"):
+        if status in ("running", "skipped", "cancelled"):
             turns.append(Turn(step.id))
         if step.is_approval and status not in UNFINISHED:
             turns.append(Turn(step.id, "decision"))

@@ -25,6 +25,9 @@ from vouchflow.storage.store import Store
 
 _log = logging.getLogger(__name__)
 
+# Shorter than any back-off, and long enough to spare a step's first request another read.
+_CONFIRMED_SECONDS = 0.2
+
 
 class Worker:
     def __init__(
@@ -107,7 +110,17 @@ class Worker:
             calls=recorder.calls,
             read_file=partial(read_file, self._store.uploads, state.owner),
             may_use=state.may_use,
+            confirm=partial(self._confirm, job),
             budget=None
             if budget_usd is None
             else SharedBudget(self._store.table, state.id, job.unit, budget_usd),
         )
+
+    async def _confirm(self, job: Job) -> None:
+        """A cancel from another process takes a moment to arrive. No retry or repair may start meanwhile."""
+        if time.monotonic() - job.confirmed_at > _CONFIRMED_SECONDS:
+            with suppress(UnavailableError):
+                state = await self._engine.state(job.state.id)
+                if state is None or state.has_ended:
+                    raise VouchflowError("The execution has ended.", code="cancelled")
+            job.confirmed_at = time.monotonic()

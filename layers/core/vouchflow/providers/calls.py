@@ -66,6 +66,10 @@ async def _no_files(file_id: str) -> File:
     raise NotFoundError(f"There is no file {file_id}.")
 
 
+async def _go_ahead() -> None:
+    pass
+
+
 @dataclass(slots=True)
 class CallContext:
     deadline: float
@@ -85,3 +89,6 @@ class CallContext:
     """Whether the caller may use a capability as a research tool."""
 
     budget: Budget | None = None
+
+    confirm: Callable[[], Awaitable[None]] = _go_ahead
+    """Awaited before each request. It raises if the call is no longer wanted."""

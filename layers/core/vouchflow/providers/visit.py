@@ -108,6 +108,7 @@ class Visit:
             if not pace.try_enter():
                 await pace.enter(attempt, self.context.deadline)
             seated = True
+            await self.context.confirm()
 
             call.timeout = min(self._timeout, self._seconds_left())
             self._tariff.start_loading()
