@@ -5,6 +5,7 @@ import time
 from contextlib import closing
 
 import pytest
+from msgspec.structs import replace
 
 from vouchflow.aws.leases import Guard
 from vouchflow.base.errors import UnavailableError
@@ -77,7 +78,7 @@ async def test_the_lease_of_a_delivery_that_failed_expires(deliver):
 )
 async def test_work_is_dropped_when_its_execution_is_over(deliver, execution, change):
     log = []
-    execution.current = change and execution.current.model_copy(update=change)
+    execution.current = change and replace(execution.current, **change)
 
     await deliver("a", noting(log, "call", seconds=60))
 

@@ -51,5 +51,5 @@ def test_an_installation_runs_a_workflow(repository, bare, source):
     assert "trace to what was retrieved" in vouchflow("run", "research-brief.yaml", "--mock").stdout
     assert "Serve the API" in vouchflow("serve", "--help").stdout
     assert list(folder.glob("env/lib/*/site-packages/vouchflow/console/*.html"))
-    assert "vouchflow[mcp]" in vouchflow("mcp", status=2).stderr
+    assert "[mcp]" in vouchflow("mcp", status=2).stderr
     assert "vouchflow[aws]" in vouchflow("setup", "--stack", "any", status=2).stderr

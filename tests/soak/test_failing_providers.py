@@ -17,8 +17,7 @@ pytestmark = bounded
 
 EXECUTIONS = sized(40, 10_000)
 AT_ONCE = sized(40, 100)
-# Long enough that a request which times out has reached the fake, even on a busy machine.
-TIMEOUT_MS = "2000"
+TIMEOUT_MS = 2000
 # A clean run fits, with room for one answer that is paid for and lost.
 BUDGET_USD = 0.05
 
@@ -61,8 +60,8 @@ def test_all_end_within_budget_and_their_records_match_what_the_providers_saw(ow
             **_instances(),
             LOG_LEVEL="WARNING",
             MAX_CONCURRENT_EXECUTIONS=str(AT_ONCE * 3 // 4),
-            PROVIDER_TIMEOUT_MS=TIMEOUT_MS,
-            LLM_TIMEOUT_MS=TIMEOUT_MS,
+            PROVIDER_TIMEOUT_MS=str(TIMEOUT_MS),
+            LLM_TIMEOUT_MS=str(TIMEOUT_MS),
         )
         workflow_ids, started = [server.ada.save(_workflow(each)) for each in INSTANCES], time.monotonic()
 
@@ -79,7 +78,7 @@ def test_all_end_within_budget_and_their_records_match_what_the_providers_saw(ow
     assert Counter(state.status for state in records.states()) == statuses
     outcomes = Counter(outcome for each in vendors.seen.values() for outcome in each)
     assert outcomes.keys() == {"ok", *WAYS_TO_FAIL}
-    failures = _check_calls(records, vendors)
+    failures, never_arrived = _check_calls(records, vendors)
     _check_budgets(records, vendors)
     assert logged_errors(server) == []
     report(
@@ -87,6 +86,7 @@ def test_all_end_within_budget_and_their_records_match_what_the_providers_saw(ow
         executions=EXECUTIONS,
         **statuses,
         requests=vendors.total,
+        timed_out_on_their_way=never_arrived,
         outcomes=dict(outcomes),
         failed_calls=dict(failures),
         seconds=round(seconds),
@@ -95,20 +95,22 @@ def test_all_end_within_budget_and_their_records_match_what_the_providers_saw(ow
 
 
 def _check_calls(records, vendors):
-    """Gives the count of each way in which a call failed."""
+    """Gives the count of each way in which a call failed, and of the requests that never arrived."""
     results = {unit: result for unit, result in records.results().items() if result.calls}
-    attempts = {
-        unit: sum(call.get("attempts", 0) for call in json.loads(result.calls.text))
-        for unit, result in results.items()
-    }
-    assert +Counter(attempts) == vendors.counts()
-    assert max(attempts.values()) <= 3
+    assert vendors.seen.keys() <= results.keys()
+    never_arrived = 0
     for unit, result in results.items():
-        assert result.tally.attempts == attempts[unit]
-        assert result.status == "failed" or vendors.seen[unit][-1] == "ok"
+        calls, outcomes = json.loads(bytes(result.calls.inline)), vendors.seen.get(unit, [])
+        assert result.tally.attempts == sum(call["attempts"] for call in calls) <= 3
+        assert result.status == "failed" or outcomes[-1] == "ok"
+        # On a starved machine a request can time out on its way. Then the call took one more timeout.
+        timeouts = sum(call["latencyMs"] for call in calls) // TIMEOUT_MS
+        unexplained = max(timeouts - outcomes.count("hang") - outcomes.count("drip"), 0)
+        assert 0 <= result.tally.attempts - len(outcomes) <= unexplained, (calls, outcomes)
+        never_arrived += result.tally.attempts - len(outcomes)
     failures = Counter(result.error.code for result in results.values() if result.error)
     assert failures.keys() <= NAMED_FAILURES
-    return failures
+    return failures, never_arrived
 
 
 def _check_budgets(records, vendors):

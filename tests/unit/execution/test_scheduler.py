@@ -1,5 +1,7 @@
 """The scheduler on random graphs, with events in random order, repeated, and cut short by cancels and deadlines."""
 
+import copy
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -7,6 +9,7 @@ from vouchflow.base.model import Failure
 from vouchflow.execution import events
 from vouchflow.execution.ports import Turn
 from vouchflow.execution.scheduler import advance, outstanding_turns
+from vouchflow.storage.ports import Row
 from vouchflow.storage.state import UNFINISHED, ExecutionState
 from vouchflow.workflow.plan import Plan
 
@@ -55,7 +58,7 @@ class Run:
 
     def send(self, event):
         """Whether it changed anything."""
-        untouched = self.state.model_copy(deep=True)
+        untouched = copy.deepcopy(self.state)
         advanced = advance(self.plan, self.state, event, self.now)
         assert self.state == untouched
         if advanced:
@@ -216,7 +219,7 @@ def test_one_unknown_cost_makes_the_total_unknown_and_it_is_stored_so():
     run.send(events.Admitted())
     run.send(events.StepEnded(0, "succeeded", None, None))
     run.send(events.StepEnded(1, "succeeded", None, 0.01))
-    assert ExecutionState.model_validate_json(run.state.encode()).cost_usd is None
+    assert ExecutionState.decode(Row(None, run.state.encode(), 1)).cost_usd is None
 
 
 def test_an_execution_takes_at_most_500_elements():

@@ -5,7 +5,8 @@ import json
 import math
 from typing import Any, TypeAlias
 
-from pydantic_core import from_json, to_json
+import msgspec
+from pydantic import BaseModel
 
 from vouchflow.base import limits
 from vouchflow.base.errors import InvalidError, LimitError
@@ -17,9 +18,18 @@ JsonObject: TypeAlias = dict[str, Any]
 _LARGEST_NUMBER = 1e308
 
 
+def _spell_model(value: object) -> msgspec.Raw:
+    if not isinstance(value, BaseModel):
+        raise TypeError(f"A {type(value).__name__} is not JSON data.")
+    return msgspec.Raw(value.__pydantic_serializer__.to_json(value))
+
+
+_ENCODER = msgspec.json.Encoder(enc_hook=_spell_model)
+
+
 def encode(value: Json) -> bytes:
     """Compact JSON, with non-ASCII text kept as it is."""
-    return to_json(value)
+    return _ENCODER.encode(value)
 
 
 def encode_within(value: Json, what: str, most_bytes: int) -> bytes:
@@ -42,9 +52,9 @@ def _is_deeper(value: Json, depth: int) -> bool:
     return depth == 0 or (not is_flat and any(_is_deeper(member, depth - 1) for member in members))
 
 
-def decode(data: bytes | str) -> Json:
+def decode(data: bytes | str | msgspec.Raw) -> Json:
     """Read JSON that this program wrote. For anyone else's, use `parse`."""
-    return from_json(data)
+    return msgspec.json.decode(data)
 
 
 def digest(value: Json) -> str:

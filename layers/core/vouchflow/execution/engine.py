@@ -73,7 +73,7 @@ class Engine:
         state, turns = (is_next and advance(plan, state, events.Admitted(), time.time())) or (state, [])
         await self._table.write(
             [
-                self._store.executions.storing(state, over=ABSENT),
+                executions.storing(state, over=ABSENT),
                 Put(executions.request_key(state.id), request.encode()),
                 *bookkeeping.for_status(None, state, load_row),
                 *writes,
@@ -117,7 +117,7 @@ class Engine:
         row = await self._table.peek(executions.state_key(execution_id))
         if row is None:
             return None
-        before = self._store.executions.decode(row)
+        before = ExecutionState.decode(row)
         plan = await self.plan(before)
         advanced = advance(plan, before, event, time.time())
         if advanced is None:
@@ -135,7 +135,7 @@ class Engine:
             if isinstance(event, events.Admitted) and bookkeeping.read_load(load_row).running >= self._slots:
                 return None
             writes += bookkeeping.for_status(before, after, load_row)
-        await self._table.write([self._store.executions.storing(after, over=row.version), *writes])
+        await self._table.write([executions.storing(after, over=row.version), *writes])
         return before, after, turns
 
     async def admit(self) -> None:
@@ -188,7 +188,7 @@ class Engine:
             current = ExecutionState.decode(row) if row else state
             if row and current.runner == state.runner:
                 current.runner = runner
-                await self._table.write([Put(row.key, current.encode(), expect=row.version)])
+                await self._table.write([executions.storing(current, over=row.version)])
             return current
 
         return await retry_on_conflict(attempt)

@@ -1,17 +1,19 @@
 """What can happen to an execution. `step` is a position in its plan, and `element` one in a `forEach`."""
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
 
 from vouchflow.base.model import Failure
 
 Outcome: TypeAlias = Literal["succeeded", "failed", "skipped"]
 
 
-class Admitted(NamedTuple):
+class Admitted(Struct, frozen=True):
     """It has a slot."""
 
 
-class StepEnded(NamedTuple):
+class StepEnded(Struct, frozen=True):
     """A running step ended. `skipped` means that its `when` did not hold."""
 
     step: int
@@ -20,12 +22,12 @@ class StepEnded(NamedTuple):
     cost_usd: float | None = 0.0
 
 
-class FannedOut(NamedTuple):
+class FannedOut(Struct, frozen=True):
     step: int
     total: int
 
 
-class ElementEnded(NamedTuple):
+class ElementEnded(Struct, frozen=True):
     step: int
     element: int
     failed: bool
@@ -33,7 +35,7 @@ class ElementEnded(NamedTuple):
     output_bytes: int = 0
 
 
-class Spent(NamedTuple):
+class Spent(Struct, frozen=True):
     """Calls were made for work that has no outcome: it is being repaired, or was dropped."""
 
     step: int
@@ -41,24 +43,24 @@ class Spent(NamedTuple):
     cost_usd: float | None
 
 
-class ApprovalAsked(NamedTuple):
+class ApprovalAsked(Struct, frozen=True):
     step: int
     expires_at: float
 
 
-class ApprovalEnded(NamedTuple):
+class ApprovalEnded(Struct, frozen=True):
     """Approved, or with an `error` rejected or expired."""
 
     step: int
     error: Failure | None = None
 
 
-class Stopped(NamedTuple):
+class Stopped(Struct, frozen=True):
     status: Literal["cancelled", "interrupted"]
     error: Failure
 
 
-class DeadlineChecked(NamedTuple):
+class DeadlineChecked(Struct, frozen=True):
     """Ends the execution if its time is up."""
 
 

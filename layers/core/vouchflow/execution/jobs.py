@@ -35,8 +35,10 @@ class Jobs:
         self._store = store
         self._engine = engine
 
-    async def running(self, execution_id: str, step_id: str) -> RunningStep | None:
-        state = await self._engine.state(execution_id)
+    async def running(
+        self, execution_id: str, step_id: str, state: ExecutionState | None = None
+    ) -> RunningStep | None:
+        state = state or await self._engine.state(execution_id)
         if state is None:
             return None
         plan = await self._engine.plan(state)
@@ -51,9 +53,11 @@ class Jobs:
             await self._engine.resend(state)
         return None
 
-    async def load(self, execution_id: str, step_id: str, *, with_reads: bool = True) -> Job | None:
+    async def load(
+        self, execution_id: str, step_id: str, state: ExecutionState | None = None, *, with_reads: bool = True
+    ) -> Job | None:
         """A job that keeps crashing is loaded without what it reads, since that may be the cause."""
-        running = await self.running(execution_id, step_id)
+        running = await self.running(execution_id, step_id, state)
         if running is None:
             return None
         state, plan, step = running
@@ -65,6 +69,8 @@ class Jobs:
             with_input=with_reads and step.reads_input,
             progress_of=step_id,
         )
+        if surroundings.progress and surroundings.progress.status != "running":
+            return None  # It has ended since the state was read.
         return Job(state, plan, step, Unit(step_id), *surroundings)
 
     async def skip_unless_wanted(self, job: Job) -> bool:

@@ -5,6 +5,8 @@ from collections.abc import Awaitable
 from functools import partial
 from typing import Literal, TypeAlias
 
+from msgspec.structs import replace
+
 from vouchflow.base import jsondata
 from vouchflow.base.errors import VouchflowError
 from vouchflow.base.jsondata import Json
@@ -98,7 +100,7 @@ class Recorder:
                 self._calls_stored = len(self.calls)
                 return
             # The execution was stopped meanwhile. The answer is dropped, but it was paid for.
-            result = result.model_copy(update={"status": "running", "output": None, "error": None})
+            result = replace(result, status="running", output=None, error=None)
         if new_calls:
             await self._engine.apply(
                 state.id, events.Spent(step.position, unit.element, cost), result, counts

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from vouchflow.base.jsondata import Json
-from vouchflow.base.model import Failure
+from vouchflow.base.model import Failure, Model
 from vouchflow.execution.tally import Tally
 from vouchflow.storage import executions
 from vouchflow.storage.bodies import Body
@@ -26,19 +26,19 @@ class Unit(NamedTuple):
         return self.step_id if self.element is None else f"{self.step_id}.{self.element:03}"
 
 
-class Round(Record):
+class Round(Model):
     """An answer that failed its checks, after which the model was asked again."""
 
     output: Json = None
     checks: list[Check]
 
 
-class Evidence(Record):
+class Evidence(Model):
     report: Report
     rounds: list[Round]
 
 
-class Result(Record):
+class Result(Record, kw_only=True):
     """The status in the execution's state is the true one: a dropped step's result stays `running`."""
 
     step_id: str

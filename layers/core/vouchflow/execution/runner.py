@@ -5,6 +5,7 @@ from vouchflow.execution.approvals import Approvals
 from vouchflow.execution.jobs import CRASHED, Guard, Jobs
 from vouchflow.execution.recorder import failure_of
 from vouchflow.execution.worker import Worker
+from vouchflow.storage.state import ExecutionState
 
 
 class StepRunner:
@@ -13,11 +14,13 @@ class StepRunner:
         self._worker = worker
         self._approvals = approvals
 
-    async def run_step(self, execution_id: str, step_id: str, guard: Guard | None = None) -> None:
-        """Run a plain step, or ask for an approval."""
+    async def run_step(
+        self, execution_id: str, step_id: str, guard: Guard | None = None, state: ExecutionState | None = None
+    ) -> None:
+        """Run a plain step, or ask for an approval. A caller that has just read the `state` spares a read."""
         if guard:
             await guard(step_id, lambda: self.run_step(execution_id, step_id))
-        elif job := await self._jobs.load(execution_id, step_id):
+        elif job := await self._jobs.load(execution_id, step_id, state):
             try:
                 if not await self._jobs.skip_unless_wanted(job):
                     await (self._approvals.ask(job) if job.step.is_approval else self._worker.perform(job))

@@ -15,7 +15,7 @@ from vouchflow.storage.records import Record
 _MOST_FALLBACKS = 10
 
 
-class Tally(Record):
+class Tally(Record, kw_only=True):
     """`provider` and `model` are those of the last call."""
 
     provider: str | None = None

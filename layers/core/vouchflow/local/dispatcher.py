@@ -4,8 +4,7 @@ import asyncio
 import contextvars
 import logging
 import time
-from collections.abc import Coroutine, Sequence
-from functools import partial
+from collections.abc import Awaitable, Coroutine, Sequence
 from typing import Any
 
 from vouchflow.base.errors import ConflictError
@@ -29,7 +28,7 @@ class TaskDispatcher:
     def __init__(self, presence: Presence) -> None:
         self._presence = presence
         self._steps: dict[str, dict[str, asyncio.Task[None]]] = {}
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: dict[asyncio.Task[None], tuple[str, str] | None] = {}
         self._is_closing = False
 
     def new_runner(self, execution_id: str) -> str:
@@ -45,9 +44,8 @@ class TaskDispatcher:
             for turn in turns:
                 step = plan.by_id[turn.step_id]
                 if state.steps[step.position] == "running" and step.id not in self._steps.get(state.id, ()):
-                    task = self._spawn(self._deliver(state.id, step))
+                    task = self._spawn(self._deliver(state, step), (state.id, step.id))
                     self._steps.setdefault(state.id, {})[step.id] = task
-                    task.add_done_callback(partial(self._forget, state.id, step.id))
 
     async def stop(self, state: ExecutionState) -> None:
         for task in self._steps.get(state.id, {}).values():
@@ -105,31 +103,38 @@ class TaskDispatcher:
             return state
         return await service.engine.hand_over(state, self._presence.name)
 
-    async def _deliver(self, execution_id: str, step: PlannedStep) -> None:
+    async def _deliver(self, released_in: ExecutionState, step: PlannedStep) -> None:
         """As the state machine does, deliver a step that crashes again, and in the end record it as failed."""
-        runner = self.service.runner
-        run = self.service.lanes.run_all if step.for_each else runner.run_step
+        service, execution_id = self.service, released_in.id
+        fresh = [released_in]
+
+        def run() -> Awaitable[None]:
+            if step.for_each:
+                return service.lanes.run_all(execution_id, step.id)
+            return service.runner.run_step(execution_id, step.id, state=fresh.pop() if fresh else None)
+
         for _ in range(_DELIVERIES):
             try:
-                await self.service.engine.persistently(execution_id, partial(run, execution_id, step.id))
+                await service.engine.persistently(execution_id, run)
                 return
             except Exception:
                 _log.exception("A step crashed", extra={"execution_id": execution_id, "step_id": step.id})
-        await runner.record_crash(execution_id, step.id)
+        await service.runner.record_crash(execution_id, step.id)
 
-    def _forget(self, execution_id: str, step_id: str, _: object) -> None:
-        del self._steps[execution_id][step_id]
-        if not self._steps[execution_id]:
-            del self._steps[execution_id]
-
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+    def _spawn(
+        self, work: Coroutine[Any, Any, None], step: tuple[str, str] | None = None
+    ) -> asyncio.Task[None]:
         # A fresh context, or the task would log under the ids of whichever request or step released it.
         task = asyncio.get_running_loop().create_task(work, context=contextvars.Context())
-        self._tasks.add(task)
+        self._tasks[task] = step
         task.add_done_callback(self._reap)
         return task
 
     def _reap(self, task: asyncio.Task[None]) -> None:
-        self._tasks.discard(task)
+        if step := self._tasks.pop(task):
+            execution_id, step_id = step
+            del self._steps[execution_id][step_id]
+            if not self._steps[execution_id]:
+                del self._steps[execution_id]
         if not task.cancelled() and (error := task.exception()):
             _log.error("Background work failed", exc_info=error)

@@ -12,7 +12,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
+
+from msgspec import Struct
 
 from vouchflow.local import database
 from vouchflow.storage.ports import (
@@ -56,7 +58,7 @@ def _get_many(count: int) -> str:
     return f"SELECT sort, body, version FROM rows WHERE partition = ? AND sort IN ({','.join('?' * count)}) AND {_LIVE}"
 
 
-class _Batch(NamedTuple):
+class _Batch(Struct):
     """One call to `write`. Its rows get `version`, and `totals` receives the counters that it added to."""
 
     writes: Sequence[Write]
@@ -183,7 +185,8 @@ class SqliteTable:
         changes: _Changes = {}
         amounts: _Amounts = defaultdict(int)
         outcomes: list[WriteConflictError | None] = []
-        for writes, version, totals, _ in batches:
+        for batch in batches:
+            writes, version, totals = batch.writes, batch.version, batch.totals
             if not self._holds(writes, changes, now):
                 outcomes.append(WriteConflictError())
                 continue

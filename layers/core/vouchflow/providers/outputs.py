@@ -6,7 +6,7 @@ import re
 from typing import TypeVar
 
 from pydantic import ValidationError
-from pydantic_core import PydanticSerializationError
+from pydantic_core import PydanticSerializationError, from_json
 
 from vouchflow.base import jsondata, limits
 from vouchflow.base.errors import InvalidError
@@ -44,7 +44,8 @@ def as_json(answer: Model) -> JsonObject:
     try:
         encoded = answer.__pydantic_serializer__.to_json(answer, by_alias=True)
         limits.check_size("The call's output", len(encoded), limits.CALL_BYTES)
-        output: JsonObject = jsondata.decode(encoded)
+        # Unlike `jsondata.decode`, this refuses a value so deep that no reply could hold it.
+        output: JsonObject = from_json(encoded)
     except (PydanticSerializationError, ValueError):
         raise _malformed(
             "The answer holds something that is not JSON data, or is nested too deeply."

@@ -1,3 +1,5 @@
+from msgspec.structs import asdict
+
 from vouchflow.service import views
 from vouchflow.service.access import Access
 from vouchflow.service.callers import Caller
@@ -14,5 +16,5 @@ class AuditTrail:
     async def list(self, caller: Caller, page: PageRequest) -> views.Page[views.AuditEvent]:
         await self._access.require(caller, "audit:read")
         found = await read_slice(self._table, audit.PARTITION, "aud", page)
-        events = [views.AuditEvent(**dict(audit.AuditRecord.decode(row))) for row in found.rows]
+        events = [views.AuditEvent(**asdict(audit.AuditRecord.decode(row))) for row in found.rows]
         return views.Page(items=events, next_cursor=found.next_cursor)

@@ -3,6 +3,7 @@
 import time
 from datetime import UTC, datetime
 
+from msgspec.structs import asdict, replace
 from pydantic import Field
 
 from vouchflow.base import jsondata, limits
@@ -95,7 +96,7 @@ class Schedules:
 
         async def attempt() -> ScheduleRecord:
             current, row = await self._find(caller, schedule_id)
-            schedule = current.model_copy(update=fields)
+            schedule = replace(current, **fields)
             stored = Put(row.key, schedule.encode(), expect=row.version)
             await self._store.table.write([stored, *self._changed(caller, "schedule.update", schedule)])
             return schedule
@@ -175,9 +176,9 @@ class Schedules:
         cron = Cron(schedule.cron, schedule.timezone)
         return views.Schedule.model_validate(
             {
-                **dict(schedule),
+                **asdict(schedule),
                 "input": await self._store.bodies.load(schedule.input),
                 "next_run_at": cron.next_after(datetime.now(UTC)) if schedule.enabled else None,
-                "recent_ticks": [dict(tick) for tick in schedule.ticks],
+                "recent_ticks": [asdict(tick) for tick in schedule.ticks],
             }
         )

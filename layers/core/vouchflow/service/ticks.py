@@ -3,6 +3,8 @@
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from msgspec.structs import replace
+
 from vouchflow.base.errors import ConflictError, UnavailableError, VouchflowError
 from vouchflow.base.ids import new_id
 from vouchflow.base.model import Failure
@@ -93,4 +95,4 @@ def _noting(
         "ticks": sorted(ticks, key=lambda tick: -tick.at)[:_TICKS_KEPT],
         "last_execution_id": execution_id or schedule.last_execution_id,
     }
-    return Put(row.key, schedule.model_copy(update=changes).encode(), expect=row.version)
+    return Put(row.key, replace(schedule, **changes).encode(), expect=row.version)

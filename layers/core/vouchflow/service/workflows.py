@@ -1,6 +1,8 @@
 import asyncio
 import time
 
+from msgspec.structs import replace
+
 from vouchflow.base.errors import ConflictError, InvalidError, LimitError, NotFoundError, StaleVersionError
 from vouchflow.base.ids import is_id, new_id
 from vouchflow.base.jsondata import Json, JsonObject
@@ -94,7 +96,7 @@ class Workflows:
                     f"The workflow is now at version {current.version}, not {if_version}. Read it again."
                 )
             now = time.time()
-            head = current.model_copy(update={"name": name, "version": current.version + 1})
+            head = replace(current, name=name, version=current.version + 1)
             writes = await self._store.workflows.saving(head, definition, now, over=row)
             audited = caller.did("workflow.update", head.id, name=name, version=head.version)
             await self._store.table.write([*writes, audited])

@@ -13,7 +13,7 @@ SYSTEM = "system"
 """The actor of what nobody asked for, such as an approval expiring."""
 
 
-class AuditRecord(Record):
+class AuditRecord(Record, kw_only=True):
     id: str
     at: float
     actor: str

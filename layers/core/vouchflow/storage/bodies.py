@@ -5,6 +5,8 @@ import hashlib
 from collections.abc import Mapping
 from typing import TypeVar
 
+from msgspec import Raw
+
 from vouchflow.base import jsondata
 from vouchflow.base.errors import UnavailableError
 from vouchflow.base.jsondata import Json
@@ -22,7 +24,7 @@ class Body(Record):
     """A value's JSON text, or the key of the blob that holds it."""
 
     size: int
-    text: str | None = None
+    inline: Raw = Raw(b"null")
     blob: str | None = None
 
 
@@ -33,7 +35,7 @@ class Bodies:
     async def store(self, folder: str, data: bytes) -> Body:
         """Keep encoded JSON. A large value goes under `folder`, which is deleted with its owner."""
         if len(data) <= _INLINE_BYTES:
-            return Body(size=len(data), text=data.decode())
+            return Body(size=len(data), inline=Raw(data))
         key = f"{folder}/{hashlib.sha256(data).hexdigest()}"
         await self._blobs.put(key, data)
         return Body(size=len(data), blob=key)
@@ -42,7 +44,7 @@ class Bodies:
         if body is None:
             return None
         if body.blob is None:
-            return jsondata.decode(body.text or "")
+            return jsondata.decode(body.inline)
         data = await self._blobs.get(body.blob)
         if data is None or not body.blob.endswith(hashlib.sha256(data).hexdigest()):
             raise UnavailableError(
@@ -52,13 +54,10 @@ class Bodies:
 
     async def load_all(self, bodies: Mapping[_Name, Body | None]) -> dict[_Name, Json]:
         """Those in blobs are fetched at once, as each is a round trip on AWS."""
-        in_blobs = {name: self.load(body) for name, body in bodies.items() if body and body.blob}
-        fetched = (
-            dict(zip(in_blobs, await asyncio.gather(*in_blobs.values()), strict=True)) if in_blobs else {}
-        )
-        return {
-            name: fetched[name] if name in fetched else await self.load(body) for name, body in bodies.items()
-        }
+        values = {name: body and jsondata.decode(body.inline) for name, body in bodies.items()}
+        if in_blobs := {name: self.load(body) for name, body in bodies.items() if body and body.blob}:
+            values.update(zip(in_blobs, await asyncio.gather(*in_blobs.values()), strict=True))
+        return values
 
     def url(self, body: Body) -> str | None:
         return self._blobs.download_url(body.blob) if body.blob else None

@@ -3,14 +3,12 @@
 from collections.abc import AsyncIterator, Sequence
 
 from vouchflow.storage.bodies import Body
-from vouchflow.storage.ports import Delete, Key, Put, Row, Table, Write
+from vouchflow.storage.ports import Delete, Key, Put, Table, Write
 from vouchflow.storage.records import Record
 from vouchflow.storage.scans import rows_of
 from vouchflow.storage.state import ExecutionState, ExecutionStatus
 
 LOAD_KEY = Key("store", "load")
-
-_STATES_REMEMBERED = 256
 
 
 class Load(Record):
@@ -39,6 +37,10 @@ def folder(execution_id: str) -> str:
 
 def state_key(execution_id: str) -> Key:
     return Key(partition(execution_id), "state")
+
+
+def storing(state: ExecutionState, over: int) -> Put:
+    return Put(state_key(state.id), state.encode(), over)
 
 
 def request_key(execution_id: str) -> Key:
@@ -74,34 +76,15 @@ def relisting(before: ExecutionState | None, after: ExecutionState) -> list[Writ
 class Executions:
     def __init__(self, table: Table) -> None:
         self._table = table
-        self._lately: dict[bytes, ExecutionState] = {}
-
-    def storing(self, state: ExecutionState, over: int) -> Put:
-        """The write that stores a state, which must not be changed afterwards."""
-        body = state.encode()
-        self._remember(body, state)
-        return Put(state_key(state.id), body, expect=over)
-
-    def decode(self, row: Row) -> ExecutionState:
-        """A state is read several times between two changes, and mostly by the process that wrote it."""
-        state = self._lately.get(row.body)
-        if state is None:
-            self._remember(row.body, state := ExecutionState.decode(row))
-        return state
-
-    def _remember(self, body: bytes, state: ExecutionState) -> None:
-        if len(self._lately) >= _STATES_REMEMBERED:
-            self._lately.clear()
-        self._lately[body] = state
 
     async def state(self, execution_id: str) -> ExecutionState | None:
         row = await self._table.get(state_key(execution_id))
-        return self.decode(row) if row else None
+        return ExecutionState.decode(row) if row else None
 
     async def states(self, execution_ids: Sequence[str]) -> list[ExecutionState]:
         keys = [state_key(execution_id) for execution_id in execution_ids]
         rows = await self._table.get_many(keys)
-        return [self.decode(rows[key]) for key in keys if key in rows]
+        return [ExecutionState.decode(rows[key]) for key in keys if key in rows]
 
     async def request(self, execution_id: str) -> Request | None:
         row = await self._table.get(request_key(execution_id))

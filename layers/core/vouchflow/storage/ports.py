@@ -4,6 +4,8 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol, TypeAlias
 
+from msgspec import Struct
+
 ABSENT = 0
 """The version of a row that does not exist, or has expired."""
 
@@ -21,13 +23,13 @@ class Key(NamedTuple):
     sort: str
 
 
-class Row(NamedTuple):
+class Row(Struct, frozen=True):
     key: Key
     body: bytes
     version: int
 
 
-class Put(NamedTuple):
+class Put(Struct, frozen=True):
     """Store a row. With `expect`, only over that version. `expires_at` is in epoch seconds."""
 
     key: Key
@@ -36,18 +38,18 @@ class Put(NamedTuple):
     expires_at: int | None = None
 
 
-class Delete(NamedTuple):
+class Delete(Struct, frozen=True):
     key: Key
     expect: int | None = None
 
 
-class Require(NamedTuple):
+class Require(Struct, frozen=True):
     """Change nothing, but fail the write unless this row exists."""
 
     key: Key
 
 
-class Add(NamedTuple):
+class Add(Struct, frozen=True):
     """Add to named counters. Counters live in partitions of their own, apart from rows."""
 
     key: Key

@@ -7,8 +7,9 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Self, TypeVar
 
-from pydantic import ValidationError
+import msgspec
 
+from vouchflow.base import jsondata
 from vouchflow.base.errors import UnavailableError
 from vouchflow.base.model import Model
 from vouchflow.storage.ports import ABSENT, Row, WriteConflictError
@@ -20,21 +21,27 @@ _MOST_TRIES = 40
 _LONGEST_PAUSE_SECONDS = 1.0
 
 
-class Record(Model):
-    """A stored shape. Changing one changes the store's format: see `vouchflow.storage.format`."""
+class Record(msgspec.Struct, rename="camel"):
+    """A stored shape. Changing one changes the store's format: see `vouchflow.storage.format`.
+
+    Every step reads and writes several, so they are msgspec's, at a fraction of the cost of a pydantic model.
+    """
 
     def encode(self) -> bytes:
-        return self.__pydantic_serializer__.to_json(self)
+        return jsondata.encode(self)
 
     @classmethod
     def decode(cls, row: Row) -> Self:
         try:
-            record: Self = cls.__pydantic_validator__.validate_json(row.body)
-        except ValidationError as error:
+            return msgspec.json.decode(row.body, type=cls, dec_hook=_read_model)
+        except ValueError as error:
             raise UnavailableError(
                 f"The stored record {row.key.partition} {row.key.sort} is damaged.", code="store_corrupt"
             ) from error
-        return record
+
+
+def _read_model(shape: type[Model], value: object) -> Model:
+    return shape.model_validate(value)
 
 
 def version_of(row: Row | None) -> int:

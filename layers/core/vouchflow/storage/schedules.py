@@ -13,7 +13,7 @@ class TickRecord(Record):
     skipped: Failure | None = None
 
 
-class ScheduleRecord(Record):
+class ScheduleRecord(Record, kw_only=True):
     id: str
     workflow_id: str
     owner: str

@@ -2,6 +2,8 @@
 
 from typing import Literal, Self, TypeAlias
 
+from msgspec.structs import replace
+
 from vouchflow.base.model import Failure
 from vouchflow.storage.records import Record
 
@@ -28,7 +30,7 @@ class Fan(Record):
     output_bytes: int = 0
 
 
-class ExecutionState(Record):
+class ExecutionState(Record, kw_only=True):
     """Times are epoch seconds. Steps are counted by their position in the plan's topological order."""
 
     id: str
@@ -82,13 +84,12 @@ class ExecutionState(Record):
 
     def next_revision(self) -> Self:
         """A copy that can be changed without touching this one."""
-        return self.model_copy(
-            update={
-                "revision": self.revision + 1,
-                "steps": self.steps.copy(),
-                "running_since": self.running_since.copy(),
-                "skip_reasons": self.skip_reasons.copy(),
-                "approvals_expire_at": self.approvals_expire_at.copy(),
-                "fans": self.fans.copy(),
-            }
+        return replace(
+            self,
+            revision=self.revision + 1,
+            steps=self.steps.copy(),
+            running_since=self.running_since.copy(),
+            skip_reasons=self.skip_reasons.copy(),
+            approvals_expire_at=self.approvals_expire_at.copy(),
+            fans=self.fans.copy(),
         )

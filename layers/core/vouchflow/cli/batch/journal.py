@@ -61,10 +61,6 @@ class Entry(Record):
     earlier_cost_usd: float | None = 0.0
     """What the executions that this one resumed had cost."""
 
-    def encode(self) -> bytes:
-        # An unknown cost is null, and must not come back as the default of zero.
-        return self.model_dump_json().encode()
-
 
 def _key(position: int) -> Key:
     return Key(_ROWS, f"{position:012}")

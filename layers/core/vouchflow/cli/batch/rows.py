@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from vouchflow.base.errors import ConflictError, InvalidError, LimitError
 from vouchflow.base.jsondata import JsonObject
 from vouchflow.base.model import Failure
@@ -60,7 +62,7 @@ class Rows:
             earlier = await journal.entry(total - 1)
             if earlier and earlier.digest == entry.digest and earlier.result.status != "invalid":
                 place = entry.result.model_dump(include={"line", "input", "other_columns"}, by_alias=False)
-                entry = earlier.model_copy(update={"result": earlier.result.model_copy(update=place)})
+                entry = replace(earlier, result=earlier.result.model_copy(update=place))
             if entry != earlier:
                 changed.append(entry)
             if len(changed) == _ENTRIES_PER_WRITE:
