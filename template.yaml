@@ -109,6 +109,7 @@ Resources:
     Type: AWS::SecretsManager::Secret
     Properties:
       Description: Vouchflow's provider keys and other settings, as one JSON object.
+      # Never change this: a deploy would write it over the keys that a stack holds.
       SecretString: "{}"
 
   # Permissions. SAM gives each function a role of its own, with the policies that it lists.
@@ -131,8 +132,13 @@ Resources:
               - dynamodb:UpdateItem
             Resource: !GetAtt Table.Arn
           - Effect: Allow
-            Action: [s3:GetObject, s3:PutObject]
+            Action: s3:GetObject
             Resource: !Sub ${Bucket.Arn}/*
+          - Effect: Allow
+            Action: s3:PutObject
+            Resource:
+              - !Sub ${Bucket.Arn}/executions/*
+              - !Sub ${Bucket.Arn}/files/*
           # Whoever first reads an upload moves it.
           - Effect: Allow
             Action: s3:DeleteObject
@@ -165,9 +171,6 @@ Resources:
           - Effect: Allow
             Action: states:StartExecution
             Resource: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}
-          - Effect: Allow
-            Action: states:DescribeExecution
-            Resource: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${AWS::StackName}:*
           - Effect: Allow
             Action: s3:DeleteObject
             Resource: !Sub ${Bucket.Arn}/*
@@ -205,7 +208,16 @@ Resources:
       CodeUri: functions/api
       MemorySize: 1024
       Timeout: 30
-      Policies: [!Ref EnginePolicy, !Ref ServicePolicy]
+      Policies:
+        - !Ref EnginePolicy
+        - !Ref ServicePolicy
+        # An upload's presigned URL has the rights of the role that signed it.
+        - Statement:
+            - Effect: Allow
+              Action: s3:PutObject
+              Resource:
+                - !Sub ${Bucket.Arn}/uploads/*
+                - !Sub ${Bucket.Arn}/workflows/*
 
   ControlFunction:
     Type: AWS::Serverless::Function
@@ -214,7 +226,13 @@ Resources:
       CodeUri: functions/control
       MemorySize: 1024
       Timeout: 120
-      Policies: [!Ref EnginePolicy]
+      Policies:
+        - !Ref EnginePolicy
+        # A start that is refused after its input was stored removes that input.
+        - Statement:
+            - Effect: Allow
+              Action: s3:DeleteObject
+              Resource: !Sub ${Bucket.Arn}/executions/*
 
   EventsFunction:
     Type: AWS::Serverless::Function
@@ -225,7 +243,13 @@ Resources:
       Timeout: 300
       # A long purge goes on by invoking this function again, until nothing is left.
       RecursiveLoop: Allow
-      Policies: [!Ref EnginePolicy, !Ref ServicePolicy]
+      Policies:
+        - !Ref EnginePolicy
+        - !Ref ServicePolicy
+        - Statement:
+            - Effect: Allow
+              Action: states:DescribeExecution
+              Resource: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${AWS::StackName}:*
       Events:
         Sweep:
           Type: Schedule

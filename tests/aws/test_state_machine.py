@@ -1,9 +1,11 @@
 """Starting, stopping and replaying straight on the state machine, and how its runs end."""
 
 import json
+import time
 
 import pytest
 
+from tests.aws.faults import operation
 from tests.aws.harness import ask, flow
 
 pytestmark = pytest.mark.aws
@@ -47,6 +49,43 @@ def test_a_bad_start_fails_there_with_its_reason(admin, machine, change, error, 
     assert (ended["status"], ended["error"]) == ("FAILED", error)
     assert cause in ended["cause"]
     assert admin.read("/executions", workflowId=workflow_id) == []
+
+
+def test_a_start_that_is_refused_at_the_last_moment_leaves_no_input_behind(stack, admin, machine, intercept):
+    def stored():
+        listing = stack.client("s3").list_objects_v2(Bucket=stack.outputs["Bucket"], Prefix="executions/")
+        return {entry["Key"] for entry in listing.get("Contents", [])}
+
+    def delete_the_workflow_first(request, send):
+        if (
+            operation(request) == "TransactWriteItems"
+            and workflow_id in request.body.decode()
+            and not meanwhile
+        ):
+            meanwhile.update(stored())
+            admin.delete(f"/workflows/{workflow_id}").raise_for_status()
+        return send(request)
+
+    workflow_id, before, meanwhile = admin.save(GREETING), stored(), set()
+    intercept(delete_the_workflow_first)
+
+    ended = machine.finish(machine.start({"workflowId": workflow_id, "input": {"name": "Ada" * 10_000}}))
+
+    assert ended["error"] == "not_found"
+    assert len(meanwhile - before) == 1
+    assert stored() <= before
+
+
+def test_the_turns_of_a_finished_run_expire_within_a_day(stack, admin, provider):
+    execution = admin.run(flow(ask("a"), ask("b", "a")))
+
+    turns = stack.client("dynamodb").query(
+        TableName=stack.outputs["Table"],
+        KeyConditionExpression="pk = :turns",
+        ExpressionAttributeValues={":turns": {"S": f"turns:{execution['id']}"}},
+    )["Items"]
+
+    assert [0 < int(turn["expiresAt"]["N"]) - time.time() <= 24 * 3600 for turn in turns] == [True, True]
 
 
 def test_a_replay_is_refused_with_a_pointer_to_resume(admin, machine, provider):

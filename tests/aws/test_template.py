@@ -116,6 +116,18 @@ def test_a_capability_function_outlasts_the_longest_step_and_can_start_nothing(c
     assert not [action for action, _ in grants(name) if re.match("scheduler|iam|states:Start", action)]
 
 
+def test_each_function_may_write_and_delete_only_in_the_folders_that_it_keeps():
+    def folders(name, wanted):
+        return {resource.split("/")[1] for action, resource in grants(name) if action == wanted}
+
+    for name in FUNCTIONS:
+        only_the_api = {"uploads", "workflows"} if name == "ApiFunction" else set()
+        assert folders(name, "s3:PutObject") == {"executions", "files"} | only_the_api
+    for name in CAPABILITY_FUNCTIONS.values():
+        assert folders(name, "s3:DeleteObject") == {"uploads"}
+    assert folders("ControlFunction", "s3:DeleteObject") == {"uploads", "executions"}
+
+
 def test_the_data_outlives_the_stack():
     for name in ("Table", "Bucket"):
         assert RESOURCES[name]["DeletionPolicy"] == "RetainExceptOnCreate"

@@ -2,28 +2,22 @@
 
 import logging
 
-from vouchflow.aws.dispatcher import describe_end, expiry_of_runner_rows
+from vouchflow.aws.dispatcher import CAUSE_CHARACTERS, after_any_run, describe_end, runner_key
 from vouchflow.aws.function import Function
 from vouchflow.base import jsondata, limits
 from vouchflow.base.errors import ConflictError, InvalidError, UnavailableError, VouchflowError
 from vouchflow.base.ids import is_id
 from vouchflow.base.jsondata import Json, JsonObject
-from vouchflow.storage.ports import Key, Put
+from vouchflow.storage.ports import Put
 from vouchflow.workflow.plan import PlannedStep
 
 logger = logging.getLogger(__name__)
 
 _GROUP_SIZE = 25
-_LISTED_FAULTS_CHARACTERS = 4000
 # Escaping can triple the size of JSON on its way out of a function.
 _INLINE_OUTPUT_BYTES = 64 * limits.KIB
 # Step Functions adds the last when another state machine starts this one.
 _START_KEYS = {"workflowId", "input", "AWS_STEP_FUNCTIONS_STARTED_BY_EXECUTION_ID"}
-
-
-def runner_key(runner: str) -> Key:
-    """The row that gives the execution of a run that was started on the state machine, under any name."""
-    return Key(f"runner:{runner}", "execution")
 
 
 async def run(function: Function, event: JsonObject) -> JsonObject:
@@ -33,25 +27,22 @@ async def run(function: Function, event: JsonObject) -> JsonObject:
         return event["refusal"] or await _finish(function, event["executionId"], event["runner"])
 
     runtime = await function.runtime()
-    ids = {"executionId": event["executionId"], "stepId": event["stepId"]}
+    execution_id, step_id = event["executionId"], event["stepId"]
     match event["action"]:
         case "askApproval":
-            await runtime.runner.run_step(*ids.values())
+            await runtime.runner.run_step(execution_id, step_id)
         case "fanOut":
             name = function.resources.capability_function(event["capability"])
-            lanes = range(await runtime.lanes.fan_out(*ids.values()))
-            return {"lanes": [{**ids, "function": name, "lane": lane} for lane in lanes]}
+            shared = {"executionId": execution_id, "stepId": step_id, "function": name}
+            lanes = await runtime.lanes.fan_out(execution_id, step_id)
+            return {"lanes": [{**shared, "lane": lane} for lane in range(lanes)]}
         case "gather":
-            await runtime.lanes.gather(*ids.values())
+            await runtime.lanes.gather(execution_id, step_id)
         case "recordCrash":
             function.meter.count("FunctionFailures")
             if "lane" in event:
-                return {
-                    "hasMore": await runtime.lanes.record_crash(
-                        event["executionId"], event["stepId"], event["lane"]
-                    )
-                }
-            await runtime.runner.record_crash(*ids.values())
+                return {"hasMore": await runtime.lanes.record_crash(execution_id, step_id, event["lane"])}
+            await runtime.runner.record_crash(execution_id, step_id)
         case unknown:
             raise ValueError(f"There is no action {unknown!r}.")
     return {}
@@ -67,7 +58,7 @@ async def _begin(function: Function, request: Json, runner: str) -> JsonObject:
             "A start on the state machine was refused", extra={"code": error.code, "runner": runner}
         )
         faults = f" {jsondata.encode(error.details).decode()}" if error.details else ""
-        refusal = _failed(error.code, f"{error.message}{faults}"[:_LISTED_FAULTS_CHARACTERS])
+        refusal = _failed(error.code, f"{error.message}{faults}"[:CAUSE_CHARACTERS])
         return {"executionId": None, "refusal": refusal, "groups": []}
 
     engine = (await function.runtime()).engine
@@ -102,9 +93,7 @@ async def _bind(function: Function, request: Json, runner: str) -> str:
     jsondata.check(request, "The input")
     executions = (await function.service()).executions
     execution_id = await executions.start_from_state_machine(request["workflowId"], values, runner)
-    await function.table.write(
-        [Put(runner_key(runner), execution_id.encode(), expires_at=expiry_of_runner_rows())]
-    )
+    await function.table.write([Put(runner_key(runner), execution_id.encode(), expires_at=after_any_run())])
     return execution_id
 
 
@@ -114,7 +103,7 @@ def _iteration(execution_id: str, step: PlannedStep) -> JsonObject:
         "stepId": step.id,
         "capability": step.definition.capability,
         "route": "forEach" if step.for_each else step.definition.capability,
-        "turnExpiresAt": str(expiry_of_runner_rows()),
+        "turnExpiresAt": str(after_any_run()),
     }
 
 

@@ -21,20 +21,26 @@ from vouchflow.storage.state import ExecutionState
 
 logger = logging.getLogger(__name__)
 
-_CAUSE_CHARACTERS = 4000
+CAUSE_CHARACTERS = 4000
 _RUNNER_STATUSES: dict[str, RunnerStatus] = {"RUNNING": "alive", "ABORTED": "stopped"}
+_DAY_SECONDS = 24 * 3600
 
 
-def expiry_of_runner_rows() -> int:
-    """A time that no state machine execution started by now can reach: they last a year at most."""
-    return int(time.time()) + 370 * 24 * 3600
+def runner_key(runner: str) -> Key:
+    """The row that gives the execution of a run that was started on the state machine, under any name."""
+    return Key(f"runner:{runner}", "execution")
+
+
+def after_any_run() -> int:
+    """A time that no run of the state machine started by now can reach: they last a year at most."""
+    return int(time.time()) + 370 * _DAY_SECONDS
 
 
 def describe_end(state: ExecutionState) -> Failure:
     """Why an execution did not succeed, as the state machine's error and cause."""
     failure = state.error or Failure(code=state.status, message=f"The execution was {state.status}.")
     advice = f"To go on from here, run `vouchflow executions resume {state.id}`. A redrive does not."
-    return Failure(code=failure.code, message=f"{failure.message[:_CAUSE_CHARACTERS]} {advice}")
+    return Failure(code=failure.code, message=f"{failure.message[:CAUSE_CHARACTERS]} {advice}")
 
 
 class StepFunctionsDispatcher:
@@ -105,7 +111,8 @@ class StepFunctionsDispatcher:
             UpdateExpression="SET released = :released, expiresAt = :expiresAt",
             ExpressionAttributeValues={
                 ":released": {"BOOL": True},
-                ":expiresAt": items.number(expiry_of_runner_rows()),
+                # Its iteration reads it within minutes. For one that starts late, the sweep releases it again.
+                ":expiresAt": items.number(int(time.time()) + _DAY_SECONDS),
             },
             ReturnValues="ALL_NEW",
         )

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from vouchflow.aws.control import runner_key
+from vouchflow.aws.dispatcher import runner_key
 from vouchflow.aws.function import Function
 from vouchflow.aws.timers import SCHEDULED_TIME
 from vouchflow.base.ids import is_id
