@@ -82,8 +82,8 @@ def counting_call(call: CallRecord, owner: str, now: float) -> Add:
     if call.error:
         amounts["errors"] = 1
     if call.usage:
-        amounts["input_tokens"] = min(call.usage.input_tokens, rollups.MOST_AMOUNT)
-        amounts["output_tokens"] = min(call.usage.output_tokens, rollups.MOST_AMOUNT)
+        amounts["input_tokens"] = call.usage.input_tokens
+        amounts["output_tokens"] = call.usage.output_tokens
     if call.cost_usd is None:
         amounts["unpriced"] = 1
     elif call.cost_usd:

@@ -6,10 +6,15 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from vouchflow.base.errors import ConfigurationError
+from vouchflow.sdk.errors import ProviderError
 from vouchflow.sdk.llm import DEFAULT_MAX_TOKENS
 from vouchflow.sdk.usage import Usage
 
 _log = logging.getLogger(__name__)
+
+# Both come from a vendor's answer, and go into stored records and arithmetic.
+_MOST_TOKENS = 10**12
+_LONGEST_MODEL_NAME = 200
 
 
 @dataclass(frozen=True)
@@ -92,7 +97,9 @@ class Call:
 
         Give `model` if another than the configured one may have answered, and `cost_usd` if you know it.
         """
-        self.charges.append(Charge(usage, model, cost_usd))
+        if usage and max(vars(usage).values()) > _MOST_TOKENS:
+            raise ProviderError("malformed_response", "The answer reports an impossible number of tokens.")
+        self.charges.append(Charge(usage, model and model[:_LONGEST_MODEL_NAME], cost_usd))
 
     def progress(self, message: str) -> None:
         """Tell the log how a long request is going."""

@@ -11,8 +11,8 @@ HOUR_SECONDS = 3600
 NANO = 10**9
 """Counters hold whole numbers, so money is counted in billionths of a dollar."""
 
-MOST_AMOUNT = 10**15
-"""Providers report their own usage, and an absurd figure must not overflow a counter."""
+_MOST_NANODOLLARS = 10**15
+"""Providers report their own cost, and an absurd figure must not overflow a counter."""
 
 LATENCY_BOUNDS_MS = (5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000, 240_000, 900_000)
 
@@ -24,7 +24,7 @@ class Rollup(NamedTuple):
 
 
 def nanodollars(usd: float) -> int:
-    return round(min(usd * NANO, MOST_AMOUNT))
+    return round(min(usd * NANO, _MOST_NANODOLLARS))
 
 
 def counting(at: float, subject: str, amounts: Mapping[str, int]) -> Add:
