@@ -1,14 +1,22 @@
 """The step runner as a state machine drives it: by hand, one call at a time, and with calls repeated."""
 
+import asyncio
+
 import pytest
 
+from vouchflow.base.errors import UnavailableError, VouchflowError
 from vouchflow.base.settings import Settings
+from vouchflow.execution import budget
+from vouchflow.execution.results import Unit
 from vouchflow.local.blobs import FileBlobs
 from vouchflow.local.deployment import local_caller
 from vouchflow.local.table import SqliteTable
 from vouchflow.local.timers import StoredTimers
 from vouchflow.providers.manager import ProviderManager
+from vouchflow.sdk import ProviderError
 from vouchflow.service.assembly import Service
+from vouchflow.storage import executions
+from vouchflow.storage.ports import Key, Put, Require, WriteConflictError
 
 
 class NotingDispatcher:
@@ -23,6 +31,9 @@ class NotingDispatcher:
 
     async def release(self, state, turns):
         self.released += [turn.step_id for turn in turns]
+
+    async def stop(self, state):
+        pass
 
     async def runner_status(self, state):
         return "alive"
@@ -46,8 +57,8 @@ def ask(step_id, *needs, **more):
     }
 
 
-async def start(service, *steps, values=None):
-    workflow = await service.workflows.create(local_caller(), {"name": "n", "steps": list(steps)})
+async def start(service, *steps, values=None, **more):
+    workflow = await service.workflows.create(local_caller(), {"name": "n", "steps": list(steps), **more})
     return await service.executions.start(local_caller(), workflow.id, values)
 
 
@@ -104,3 +115,75 @@ async def test_a_crash_after_asking_does_not_fail_the_approval(service):
     await service.runner.run_step(execution_id, "ask")
     await service.runner.record_crash(execution_id, "ask")
     assert (await service.executions.get(local_caller(), execution_id)).status == "waiting"
+
+
+async def test_a_cancel_is_not_turned_away_by_an_ending_that_fails_to_be_stored(service):
+    execution_id = await start(service, ask("a"))
+    state = await service.engine.state(execution_id)
+    state.status = "succeeded"
+    doomed = [executions.storing(state, over=None), Require(Key("no", "row"))]
+
+    ending, cancelled = await asyncio.gather(
+        service.store.table.write(doomed),
+        service.executions.cancel(local_caller(), execution_id),
+        return_exceptions=True,
+    )
+
+    assert isinstance(ending, WriteConflictError)
+    assert cancelled.status == "cancelled"
+
+
+@pytest.mark.parametrize(("fits_its_schema", "status"), [(True, "succeeded"), (False, "failed")])
+@pytest.mark.parametrize("dies", [False, True])
+async def test_an_optional_repair_that_fails_ends_the_same_after_a_crash(
+    service, monkeypatch, dies, fits_its_schema, status
+):
+    checks = {"required": False, "repair": 1, "schema": {"properties": {"text": {"maxLength": 0}}}}
+    execution_id = await start(service, ask("a", verification=checks))
+    call, troubles = service.provider_manager.call, [UnavailableError("Gone.")] if dies else []
+
+    async def refusing_repairs(capability, request, context, repair):
+        if repair:
+            raise troubles.pop() if troubles else ProviderError("rate_limited", "Not now.")
+        answer = await call(capability, request, context)
+        if not fits_its_schema:
+            error = ProviderError("malformed_response", "It does not fit.")
+            error.output = answer
+            raise error
+        return answer
+
+    monkeypatch.setattr(service.provider_manager, "call", refusing_repairs)
+    await service.engine.persistently(execution_id, lambda: service.runner.run_step(execution_id, "a"))
+
+    [step] = (await service.executions.get(local_caller(), execution_id)).steps
+    assert (step.status, step.repairs, step.attempts) == (status, 1, 1)
+
+
+async def test_a_reservation_that_cannot_be_settled_raises_nothing_and_still_counts(service, monkeypatch):
+    table = service.store.table
+    shared = budget.SharedBudget(table, "exe_1", Unit("a"), budget_usd=1)
+    reservation = await shared.reserve(0.6, seconds=1)
+
+    async def full(writes):
+        raise UnavailableError("The disk is full.")
+
+    with monkeypatch.context() as outage:
+        outage.setattr(budget, "_SETTLING_SECONDS", 0)
+        outage.setattr(table, "write", full)
+        await shared.settle(reservation, 0.1)
+
+    with pytest.raises(VouchflowError, match=r"\$0.6 of the budget"):
+        await budget.SharedBudget(table, "exe_1", Unit("a"), budget_usd=1).reserve(0.6, seconds=1)
+
+
+async def test_a_damaged_execution_does_not_hold_up_the_queue(service):
+    damaged = f"exe_{0:026}"
+    await service.store.table.write(
+        [
+            Put(executions.state_key(damaged), b"?"),
+            Put(Key(executions.listing("queued"), damaged), b"{}"),
+            Put(executions.LOAD_KEY, executions.Load(queued=1).encode()),
+        ]
+    )
+    execution_id = await start(service, ask("a"))
+    assert (await service.engine.state(execution_id)).status == "running"

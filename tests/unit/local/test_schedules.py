@@ -4,12 +4,15 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from vouchflow.base.errors import UnavailableError
 from vouchflow.local.deployment import local_caller, open_local
 from vouchflow.local.home import Home
 from vouchflow.local.timers import StoredTimers
 from vouchflow.service.callers import Caller
 from vouchflow.service.paging import PageRequest
 from vouchflow.service.schedules import ScheduleRequest
+from vouchflow.storage.ports import Put
+from vouchflow.storage.schedules import schedule_key
 
 DATED = {
     "name": "dated",
@@ -97,3 +100,14 @@ async def test_the_allowlist_is_checked_again_at_each_tick(tmp_path):
     async with open_local(Home(tmp_path), mock=True, environment=narrowed) as service:
         (tick,) = await ticks_at(service, schedule, schedule.next_run_at)
         assert tick.skipped.code == "capability_not_allowed"
+
+
+async def test_a_damaged_schedule_does_not_keep_later_ones_from_firing(service):
+    damaged, sound = [await scheduled(service, DATED, "0 0 1 1 *") for _ in range(2)]
+    await service.store.table.write([Put(schedule_key(damaged.id), b"?")])
+
+    with pytest.raises(UnavailableError, match=damaged.id):
+        await ticks_at(service, sound, sound.next_run_at)
+
+    [tick] = (await service.schedules.get(local_caller(), sound.id)).recent_ticks
+    assert tick.execution_id

@@ -1,10 +1,14 @@
 """Which process goes on with an execution whose own process is gone."""
 
 import asyncio
+from contextlib import closing
 
 import pytest
 
 from vouchflow import Vouchflow
+from vouchflow.local.table import SqliteTable
+from vouchflow.storage import executions
+from vouchflow.storage.ports import Key, Put
 
 ONE = {"name": "one", "steps": [{"id": "a", "capability": "llm.generate", "input": {"prompt": "hi"}}]}
 TWO = {"name": "two", "steps": [*ONE["steps"], {**ONE["steps"][0], "id": "b", "dependsOn": ["a"]}]}
@@ -60,3 +64,12 @@ async def test_a_real_execution_waits_for_a_process_that_can_run_it(tmp_path, op
             await asyncio.wait_for(flow.wait(execution.id), 0.6)
     async with Vouchflow.local(tmp_path, environment=REAL) as flow:
         assert (await flow.wait(execution.id)).steps[1].provider == "openai"
+
+
+async def test_a_damaged_execution_does_not_keep_others_from_being_taken_over(tmp_path, orphan):
+    damaged = f"exe_{0:026}"
+    with closing(SqliteTable(tmp_path / "store.sqlite3")) as table:
+        listed = Key(executions.listing("running"), damaged)
+        await table.write([Put(listed, b"{}"), Put(executions.state_key(damaged), b"?")])
+    async with Vouchflow.local(tmp_path, mock=True, environment={}) as flow:
+        assert (await asyncio.wait_for(flow.wait(orphan), 10)).status == "succeeded"

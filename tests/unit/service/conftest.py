@@ -8,5 +8,5 @@ from vouchflow.local.home import Home
 async def service(tmp_path, webhooks):
     """With the mock, and no sweep of its own."""
     settings = {"WEBHOOK_TRUSTED_ORIGINS": webhooks.url, "URL_ALLOWLIST": "nothing.invalid"}
-    async with open_local(Home(tmp_path), mock=True, environment=settings, recover=False) as opened:
+    async with open_local(Home(tmp_path), mock=True, environment=settings, recover="none") as opened:
         yield opened

@@ -56,12 +56,10 @@ class Approvals:
         if state.approvals_expire_at.get(step, float("inf")) <= time.time():
             await self.expire(state.id, step)
             return None
-        reason = f": {decision.comment}" if decision.comment else "."
-        error = (
-            None
-            if decision.approved
-            else Failure(code="rejected", message=f"{decision.by} rejected it{reason}")
-        )
+        error = None
+        if not decision.approved:
+            reason = f": {decision.comment}" if decision.comment else "."
+            error = Failure(code="rejected", message=f"{decision.by} rejected it{reason}")
         return await self._end(state, step, decision, error, audited)
 
     async def expire(self, execution_id: str, step: int) -> None:
@@ -78,16 +76,12 @@ class Approvals:
         error: Failure | None,
         audited: Write,
     ) -> ExecutionState | None:
-        result = await Results(self._store.table).one(
-            state.id, (await self._engine.plan(state)).steps[step].id
-        )
+        plan = await self._engine.plan(state)
+        result = await Results(self._store.table).one(state.id, plan.steps[step].id)
         if result is None:
             return None
-        result.status, result.error, result.finished_at = (
-            "failed" if error else "succeeded",
-            error,
-            time.time(),
-        )
+        result.status = "failed" if error else "succeeded"
+        result.error, result.finished_at = error, time.time()
         if decision:
             result.output = await self._store.bodies.store(
                 executions.folder(state.id), jsondata.encode(decision)

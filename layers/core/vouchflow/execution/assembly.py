@@ -3,7 +3,7 @@ from collections.abc import Callable
 from vouchflow.base.settings import Settings
 from vouchflow.execution.approvals import Approvals
 from vouchflow.execution.engine import Engine
-from vouchflow.execution.jobs import Jobs
+from vouchflow.execution.intake import Intake
 from vouchflow.execution.lanes import LaneRunner
 from vouchflow.execution.ports import Dispatcher
 from vouchflow.execution.runner import StepRunner
@@ -39,9 +39,9 @@ class Runtime:
         self.store = store = Store(table, blobs)
         self.engine = engine = Engine(store, dispatcher, settings.max_concurrent_executions)
         self.approvals = Approvals(store, engine)
-        jobs, worker = Jobs(store, engine), Worker(store, engine, self.providers_for)
-        self.runner = StepRunner(jobs, worker, self.approvals)
-        self.lanes = LaneRunner(store, engine, jobs, worker)
+        intake, worker = Intake(store, engine), Worker(store, engine, self.providers_for)
+        self.runner = StepRunner(intake, worker, self.approvals)
+        self.lanes = LaneRunner(store, engine, intake, worker)
 
     def providers_for(self, state: ExecutionState) -> ProviderManager:
         return self._mock_providers() if state.force_mock and self._mock_providers else self.provider_manager

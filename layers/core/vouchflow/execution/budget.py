@@ -5,8 +5,9 @@ import itertools
 import os
 import random
 import time
+from contextlib import suppress
 
-from vouchflow.base.errors import VouchflowError
+from vouchflow.base.errors import UnavailableError, VouchflowError
 from vouchflow.execution.results import Unit
 from vouchflow.storage import executions
 from vouchflow.storage.ports import Key, Put, Row, Table
@@ -86,7 +87,9 @@ class SharedBudget:
                 ledger.spent_nanodollars += held.nanodollars if cost_usd is None else nanodollars(cost_usd)
                 await self._write(row, ledger)
 
-        await outlast_outage(lambda: retry_on_conflict(attempt), time.time() + _SETTLING_SECONDS)
+        # Raising would throw away the answer. A reservation that is left expires, and counts in full.
+        with suppress(UnavailableError):
+            await outlast_outage(lambda: retry_on_conflict(attempt), time.time() + _SETTLING_SECONDS)
 
     async def _read(self) -> tuple[Row | None, Ledger]:
         row = await self._table.peek(self._key)

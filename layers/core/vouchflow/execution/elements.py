@@ -6,8 +6,8 @@ from vouchflow.base import jsondata, limits
 from vouchflow.base.errors import InvalidError, LimitError
 from vouchflow.base.jsondata import Json, JsonObject
 from vouchflow.base.model import Failure
+from vouchflow.execution.failures import failure_of
 from vouchflow.execution.job import Job
-from vouchflow.execution.recorder import failure_of
 from vouchflow.execution.results import Result
 from vouchflow.execution.tally import combine_tallies
 from vouchflow.storage import executions

@@ -18,8 +18,8 @@ from vouchflow.execution.scheduler import advance, outstanding_turns
 from vouchflow.execution.watchers import Watchers
 from vouchflow.storage import audit, executions
 from vouchflow.storage.bodies import Body
-from vouchflow.storage.executions import LOAD_KEY, Load, Request
-from vouchflow.storage.ports import ABSENT, Put, Write
+from vouchflow.storage.executions import LOAD_KEY, Request
+from vouchflow.storage.ports import ABSENT, Put, Write, WriteConflictError
 from vouchflow.storage.records import outlast_outage, retry_on_conflict
 from vouchflow.storage.state import ExecutionState
 from vouchflow.storage.store import Store
@@ -69,8 +69,10 @@ class Engine:
         plan = await self.plan(state)
         load_row = await self._table.peek(LOAD_KEY)
         load = bookkeeping.read_load(load_row)
+        turns: list[Turn] = []
         is_next = load.running < self._slots and not load.queued
-        state, turns = (is_next and advance(plan, state, events.Admitted(), time.time())) or (state, [])
+        if is_next and (admitted := advance(plan, state, events.Admitted(), time.time())):
+            state, turns = admitted
         await self._table.write(
             [
                 executions.storing(state, over=ABSENT),
@@ -82,7 +84,10 @@ class Engine:
         with left_to_the_sweep("An execution was stored, but not started"):
             if state.trigger != "step_functions":
                 await self._dispatcher.start(state)
-            await self._dispatcher.release(state, turns) if turns else await self.admit()
+            if turns:
+                await self._dispatcher.release(state, turns)
+            else:
+                await self.admit()
 
     async def apply(
         self,
@@ -102,7 +107,7 @@ class Engine:
         with left_to_the_sweep("A change was stored, but not acted on"):
             if turns and not has_just_ended:
                 await self._dispatcher.release(after, turns)
-            if before.status == "running" != after.status:
+            if before.status == "running" and after.status != "running":
                 await self.admit()
             if after.has_webhook and (has_just_ended or isinstance(event, events.ApprovalAsked)):
                 await self._dispatcher.defer("webhooks")
@@ -121,6 +126,10 @@ class Engine:
         plan = await self.plan(before)
         advanced = advance(plan, before, event, time.time())
         if advanced is None:
+            # `peek` may have shown a write that then fails, so only a durable state can turn an event away.
+            durable = await self._store.executions.states([execution_id])
+            if durable and advance(plan, durable[0], event, time.time()):
+                raise WriteConflictError
             return None
         after, turns = advanced
         if result and result.tally and result.tally.is_mock and not after.is_mock:
@@ -142,12 +151,17 @@ class Engine:
         """Give free slots to the executions that have been queued longest."""
         if await self._can_admit():
             async for execution_id in self._store.executions.ids("queued"):
-                await self.apply(execution_id, events.Admitted())
+                try:
+                    await self.apply(execution_id, events.Admitted())
+                except UnavailableError as error:
+                    # A damaged one would hold up the queue for ever. The sweep logs it.
+                    if error.code != "store_corrupt":
+                        raise
                 if not await self._can_admit():
                     return
 
     async def _can_admit(self) -> bool:
-        load: Load = bookkeeping.read_load(await self._table.peek(LOAD_KEY))
+        load = bookkeeping.read_load(await self._table.peek(LOAD_KEY))
         return load.queued > 0 and load.running < self._slots
 
     async def resend(self, state: ExecutionState) -> None:
@@ -177,6 +191,7 @@ class Engine:
         await self.apply(execution_id, events.DeadlineChecked())
 
     async def bind(self, execution_id: str, runner: str) -> bool:
+        """Whether this runner is the one that the execution was stored with. Any other must not run it."""
         state = await self.state(execution_id)
         return state is not None and state.runner == runner
 

@@ -1,3 +1,5 @@
+"""What the worker is given to do."""
+
 import time
 from dataclasses import dataclass, field, replace
 from typing import Self

@@ -1,12 +1,15 @@
 """What a deployment must provide to run things. Every call may be repeated, and is then harmless."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 from vouchflow.storage.state import ExecutionState
 
 Chore: TypeAlias = Literal["webhooks", "purge"]
 RunnerStatus: TypeAlias = Literal["alive", "not_started", "stopped", "lost"]
+
+Guard: TypeAlias = Callable[[str, Callable[[], Awaitable[None]]], Awaitable[None]]
+"""Runs a unit's work while no other delivery of it does, and drops it if the execution ends."""
 
 
 class Turn(NamedTuple):

@@ -8,10 +8,8 @@ from typing import Literal, TypeAlias
 from msgspec.structs import replace
 
 from vouchflow.base import jsondata
-from vouchflow.base.errors import VouchflowError
 from vouchflow.base.jsondata import Json
 from vouchflow.base.model import Failure
-from vouchflow.base.redaction import redact
 from vouchflow.execution import events
 from vouchflow.execution.engine import Engine
 from vouchflow.execution.job import Job
@@ -26,12 +24,6 @@ from vouchflow.storage.store import Store
 from vouchflow.verification.report import Report
 
 _Progress: TypeAlias = events.Outcome | Literal["running"]
-
-_LONGEST_MESSAGE = 2000
-
-
-def failure_of(error: VouchflowError) -> Failure:
-    return Failure(code=error.code, message=redact(error.message)[:_LONGEST_MESSAGE])
 
 
 class Recorder:

@@ -29,7 +29,11 @@ async def ask_until_verified(
     most_repairs = 0 if absent else spec.repair
 
     misfits: list[Check] = []
-    if recorder.reused is None:
+    if recorder.rounds:
+        # An earlier delivery died during a repair. Going back to the answer that it rejected gives the same end.
+        rejected = recorder.rounds.pop()
+        recorder.output, misfits = rejected.output, _misfits_of(rejected, spec)
+    elif recorder.reused is None:
         recorder.output, misfits = await _answer(ask, recorder.rounds)
     while True:
         # Tracing a long answer takes long enough to hold up every other step.
@@ -62,6 +66,12 @@ async def _answer(
         if error.code != "malformed_response" or error.output is None:
             raise
         return error.output, [Check(type="schema", path="", passed=False, message=error.message)]
+
+
+def _misfits_of(rejected: Round, spec: VerificationSpec) -> list[Check]:
+    """A report lists them first, and then one check for the verification's schema and each criterion."""
+    own_checks = len(spec.criteria) + (spec.schema_ is not None)
+    return rejected.checks[: len(rejected.checks) - own_checks]
 
 
 def _problems(checks: list[Check]) -> list[str]:

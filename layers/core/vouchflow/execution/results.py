@@ -77,6 +77,7 @@ class Results:
         self._table = table
 
     async def one(self, execution_id: str, unit: Unit | str) -> Result | None:
+        # Unlike `get`, this waits for a write whose writer was cancelled, which may yet go through.
         rows = await self._table.get_many([result_key(execution_id, unit)])
         return next(map(Result.decode, rows.values()), None)
 

@@ -3,6 +3,7 @@
 from vouchflow.base import limits
 from vouchflow.base.model import Failure
 from vouchflow.execution import events
+from vouchflow.execution.failures import timed_out
 from vouchflow.execution.ports import Turn
 from vouchflow.providers.pricing import add_costs
 from vouchflow.storage.state import UNFINISHED, ExecutionState, ExecutionStatus, Fan, SkipReason
@@ -21,8 +22,7 @@ def advance(
     if isinstance(event, events.Stopped):
         _stop(state, event.status, event.error, now)
     elif state.is_overdue(now):
-        message = f"The execution passed its time limit of {plan.definition.timeout_ms} ms."
-        _stop(state, "failed", Failure(code="timeout", message=message), now)
+        _stop(state, "failed", timed_out("execution", plan.definition.timeout_ms), now)
     elif not state.has_ended:
         if isinstance(event, events.StepEnded | events.ApprovalEnded) and plan.steps[event.step].is_approval:
             turns.append(Turn(plan.steps[event.step].id, "decision"))

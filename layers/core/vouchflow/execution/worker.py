@@ -12,8 +12,9 @@ from vouchflow.base.logs import log_context
 from vouchflow.base.model import Failure
 from vouchflow.execution.budget import SharedBudget
 from vouchflow.execution.engine import Engine
+from vouchflow.execution.failures import failure_of, timed_out
 from vouchflow.execution.job import Job
-from vouchflow.execution.recorder import Recorder, failure_of
+from vouchflow.execution.recorder import Recorder
 from vouchflow.execution.repair import ask_until_verified
 from vouchflow.execution.reuse import Reuse
 from vouchflow.execution.sources import load_sources, read_file
@@ -62,9 +63,9 @@ class Worker:
             async with asyncio.timeout(deadline - now):
                 await self._produce(job, recorder, deadline)
         except TimeoutError:
-            whose, limits = ("step", job.step) if deadline == own_deadline else ("execution", job.plan)
-            message = f"The {whose} passed its time limit of {limits.definition.timeout_ms} ms."
-            return Failure(code="timeout", message=message)
+            if deadline == own_deadline:
+                return timed_out("step", job.step.definition.timeout_ms)
+            return timed_out("execution", job.plan.definition.timeout_ms)
         except UnavailableError:
             raise
         except VouchflowError as error:
@@ -102,7 +103,9 @@ class Worker:
             recorder.output = await ask(None)
 
     def _context(self, job: Job, recorder: Recorder, deadline: float) -> CallContext:
-        state, budget_usd = job.state, job.plan.definition.budget_usd
+        state, budget = job.state, None
+        if (budget_usd := job.plan.definition.budget_usd) is not None:
+            budget = SharedBudget(self._store.table, state.id, job.unit, budget_usd)
         return CallContext(
             deadline=deadline,
             request_id=state.request_id,
@@ -111,9 +114,7 @@ class Worker:
             read_file=partial(read_file, self._store.uploads, state.owner),
             may_use=state.may_use,
             confirm=partial(self._confirm, job),
-            budget=None
-            if budget_usd is None
-            else SharedBudget(self._store.table, state.id, job.unit, budget_usd),
+            budget=budget,
         )
 
     async def _confirm(self, job: Job) -> None:

@@ -1,17 +1,16 @@
 """Puts the service together on one machine, and keeps its background work going."""
 
 import asyncio
-import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from typing import Any, Literal, TypeAlias
 
-from vouchflow.base.errors import UnavailableError
 from vouchflow.base.ids import new_id
 from vouchflow.base.redaction import register_secrets
 from vouchflow.base.settings import ConfiguredToken, Settings
 from vouchflow.base.tokens import token_hash
+from vouchflow.local.background import repeating
 from vouchflow.local.blobs import FileBlobs
 from vouchflow.local.dispatcher import TaskDispatcher
 from vouchflow.local.home import Home
@@ -22,8 +21,6 @@ from vouchflow.providers.manager import ProviderManager
 from vouchflow.service.assembly import Service
 from vouchflow.service.callers import Caller
 from vouchflow.storage.format import migrate
-
-_log = logging.getLogger(__name__)
 
 Recovery: TypeAlias = Literal["all", "awaited", "none"]
 
@@ -85,13 +82,13 @@ async def open_local(
         resources.push_async_callback(dispatcher.close, _GRACE_SECONDS)
 
         await resources.enter_async_context(
-            _repeating(partial(dispatcher.catch_up, recover == "all"), _CATCH_UP_SECONDS)
+            repeating(partial(dispatcher.catch_up, recover == "all"), _CATCH_UP_SECONDS)
         )
         if recover != "none":
-            await resources.enter_async_context(_repeating(service.sweep.run, _SWEEP_SECONDS))
+            await resources.enter_async_context(repeating(service.sweep.run, _SWEEP_SECONDS))
         if serve:
             await resources.enter_async_context(
-                _repeating(partial(timers.fire_due, service.schedules.tick), _SWEEP_SECONDS)
+                repeating(partial(timers.fire_due, service.schedules.tick), _SWEEP_SECONDS)
             )
         yield service
 
@@ -102,27 +99,3 @@ def _settings(home: Home, environment: Mapping[str, str]) -> Settings:
     register_secrets([token])
     local = ConfiguredToken(LOCAL_USER, "admin", token_hash(token))
     return settings.model_copy(update={"auth_tokens": (*settings.auth_tokens, local)})
-
-
-@asynccontextmanager
-async def _repeating(work: Callable[[], Awaitable[None]], seconds: float) -> AsyncIterator[None]:
-    async def repeat() -> None:
-        trouble = None
-        while True:
-            try:
-                await work()
-                trouble = None
-            except UnavailableError as error:
-                if error.message != trouble:
-                    _log.warning("The store is unavailable", extra={"cause": error.message})
-                trouble = error.message
-            except Exception:
-                _log.exception("Background work failed")
-            await asyncio.sleep(seconds)
-
-    task = asyncio.create_task(repeat())
-    try:
-        yield
-    finally:
-        task.cancel()
-        await asyncio.wait([task])

@@ -9,6 +9,7 @@ from typing import Any
 
 from vouchflow.base.errors import ConflictError
 from vouchflow.execution.ports import Chore, RunnerStatus, Turn
+from vouchflow.local.background import tend_each
 from vouchflow.local.presence import Presence
 from vouchflow.service.assembly import Service
 from vouchflow.service.readiness import require_ready
@@ -55,9 +56,8 @@ class TaskDispatcher:
 
     async def runner_status(self, state: ExecutionState) -> RunnerStatus:
         """Until its deadline, an execution whose process is gone can still be taken over."""
-        return (
-            "lost" if state.is_overdue(time.time()) and not self._presence.is_alive(state.runner) else "alive"
-        )
+        is_lost = state.is_overdue(time.time()) and not self._presence.is_alive(state.runner)
+        return "lost" if is_lost else "alive"
 
     async def defer(self, chore: Chore) -> None:
         if not self._is_closing:
@@ -70,13 +70,21 @@ class TaskDispatcher:
         """
         stored, awaited = self.service.store.executions, self.service.engine.watchers.awaited
         running = [execution_id async for execution_id in stored.ids("running")]
-        states = await stored.states(list({*running, *self._steps, *awaited}))
-        is_held_up = any(state.status == "queued" and state.id in awaited for state in states)
-        for state in states:
+        is_held_up = not takes_any and any(
+            state.status == "queued" for state in await stored.states(list(awaited))
+        )
+
+        async def tend(execution_id: str) -> None:
+            # Read only now: a state from before the others were tended could release a cancelled step.
+            state = await stored.state(execution_id)
+            if state is None:
+                return
             if state.status == "running" and (takes_any or is_held_up or state.id in awaited):
                 state = await self._taken_over(state)
             if state.runner == self._presence.name and state.status != "queued":
                 await self.service.engine.resend(state)
+
+        await tend_each(sorted({*running, *self._steps, *awaited}), tend)
 
     async def close(self, grace_seconds: float) -> None:
         """Start nothing more, and give calls in flight a moment, as dropping one has it paid for twice."""
@@ -106,12 +114,16 @@ class TaskDispatcher:
     async def _deliver(self, released_in: ExecutionState, step: PlannedStep) -> None:
         """As the state machine does, deliver a step that crashes again, and in the end record it as failed."""
         service, execution_id = self.service, released_in.id
-        fresh = [released_in]
+        is_first_try = True
 
         def run() -> Awaitable[None]:
+            nonlocal is_first_try
             if step.for_each:
                 return service.lanes.run_all(execution_id, step.id)
-            return service.runner.run_step(execution_id, step.id, state=fresh.pop() if fresh else None)
+            # By a second try, the state that released the step may be out of date.
+            state = released_in if is_first_try else None
+            is_first_try = False
+            return service.runner.run_step(execution_id, step.id, state=state)
 
         for _ in range(_DELIVERIES):
             try:

@@ -111,8 +111,10 @@ class SqliteTable:
         descending: bool = False,
     ) -> list[Row]:
         first, end = prefix, prefix + _LAST
-        if after is not None:
-            first, end = (first, min(end, after)) if descending else (max(first, after + "\x01"), end)
+        if after is not None and descending:
+            end = min(end, after)
+        elif after is not None:
+            first = max(first, after + "\x01")
         query = f"{_PAGE} ORDER BY sort {'DESC' if descending else 'ASC'} LIMIT ?"
         found = await self._select(query, (partition, first, end, time.time(), limit))
         return [Row(Key(partition, sort), body, version) for sort, body, version in found]
@@ -171,8 +173,12 @@ class SqliteTable:
             # Raised in a callback, it would leave every writer waiting for ever.
             outcomes = [error] * len(self._queue)
         for batch, outcome in zip(self._queue, outcomes, strict=True):
-            if not batch.done.cancelled():
-                batch.done.set_exception(outcome) if outcome else batch.done.set_result(None)
+            if batch.done.cancelled():
+                continue
+            if outcome:
+                batch.done.set_exception(outcome)
+            else:
+                batch.done.set_result(None)
         self._queue, self._queued_rows, self._locked_out_since = [], {}, None
 
     def _may_wait_for_lock(self) -> bool:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Protocol
 
+from vouchflow.local.background import tend_each
 from vouchflow.service.cron import Cron
 from vouchflow.storage.agenda import Agenda
 from vouchflow.storage.ports import Delete, Key, Put, Row, Table, Write
@@ -46,8 +47,8 @@ class StoredTimers:
     async def fire_due(self, tick: Tick, now: datetime | None = None) -> None:
         """Of the ticks that came while no server ran, only the latest is delivered."""
         now = now or datetime.now(UTC)
-        async for schedule_id, _ in self._agenda.due(now.timestamp()):
-            await retry_on_conflict(partial(self._fire, schedule_id, tick, now))
+        due = [schedule_id async for schedule_id, _ in self._agenda.due(now.timestamp())]
+        await tend_each(due, lambda each: retry_on_conflict(partial(self._fire, each, tick, now)))
 
     async def _fire(self, schedule_id: str, tick: Tick, now: datetime) -> None:
         row = await self._table.get(_key(schedule_id))

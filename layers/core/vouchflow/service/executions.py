@@ -75,8 +75,8 @@ class Executions:
         request = await self._store.executions.request(state.id)
         if request is None or not state.has_ended:
             raise ConflictError(f"The execution is {state.status}; only one that has ended can be resumed.")
-        if workflow_id not in (None, state.workflow_id):
-            other = await self._workflows.head(caller, workflow_id or "")
+        if workflow_id is not None and workflow_id != state.workflow_id:
+            other = await self._workflows.head(caller, workflow_id)
             if other.owner not in (caller.name, state.owner):
                 raise InvalidError(
                     f"That workflow is {other.owner}'s, and resuming would show it to {state.owner}."

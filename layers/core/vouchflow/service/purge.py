@@ -70,9 +70,8 @@ class Purge:
                 # It started between the check that none was active and the deletion.
                 await self._engine.apply(execution_id, _DELETED)
                 return
-            lists = {*executions.listed_at(state, None), *executions.listed_at(state, state.status)} - {
-                listed
-            }
+            lists = [*executions.listed_at(state, None), *executions.listed_at(state, state.status)]
+            lists.remove(listed)
             await delete_keys(self._table, await self._cache_entries(state))
             await delete_keys(self._table, [executions.state_key(execution_id), *lists])
         await self._store.blobs.delete_folder(executions.folder(execution_id))

@@ -17,7 +17,6 @@ from vouchflow.service import views
 from vouchflow.service.access import Access
 from vouchflow.service.callers import Caller
 from vouchflow.service.cron import Cron
-from vouchflow.service.deleting import while_unchanged
 from vouchflow.service.inputs import checked_input
 from vouchflow.service.paging import PageRequest, read_slice
 from vouchflow.service.readiness import uses_of
@@ -28,7 +27,7 @@ from vouchflow.service.workflows import Workflows
 from vouchflow.storage import schedules, workflows
 from vouchflow.storage.bodies import Body
 from vouchflow.storage.ports import Put, Require, Row
-from vouchflow.storage.records import retry_on_conflict
+from vouchflow.storage.records import retry_on_conflict, while_unchanged
 from vouchflow.storage.schedules import ScheduleRecord, schedule_key
 from vouchflow.storage.workflows import WorkflowHead
 

@@ -9,7 +9,7 @@ from vouchflow.base.errors import ConflictError, UnavailableError, VouchflowErro
 from vouchflow.base.ids import new_id
 from vouchflow.base.model import Failure
 from vouchflow.execution.assembly import Runtime
-from vouchflow.execution.recorder import failure_of
+from vouchflow.execution.failures import failure_of
 from vouchflow.service.access import Access
 from vouchflow.service.starts import Order, Starts
 from vouchflow.service.timekeeper import Timekeeper

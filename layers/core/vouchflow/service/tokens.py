@@ -8,11 +8,10 @@ from vouchflow.base.tokens import new_token, token_hash
 from vouchflow.service import views
 from vouchflow.service.access import Access
 from vouchflow.service.callers import PERMISSIONS, Caller
-from vouchflow.service.deleting import while_unchanged
 from vouchflow.service.paging import PageRequest, read_rows
 from vouchflow.storage import audit, tokens
 from vouchflow.storage.ports import Key
-from vouchflow.storage.records import retry_on_conflict
+from vouchflow.storage.records import retry_on_conflict, while_unchanged
 from vouchflow.storage.store import Store
 from vouchflow.storage.tokens import TokenRecord
 

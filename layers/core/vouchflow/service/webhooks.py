@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from vouchflow.base.errors import InvalidError
 from vouchflow.base.settings import Settings
+from vouchflow.execution.engine import left_to_the_sweep
 from vouchflow.execution.webhooks import Webhook
 from vouchflow.providers.url_guard import UrlGuard
 from vouchflow.sdk import ProviderError
@@ -60,6 +61,11 @@ class Webhooks:
                 group.create_task(self._deliver(message_id, row)).add_done_callback(lambda _: seats.release())
 
     async def _deliver(self, message_id: str, row: Row) -> None:
+        # Raised into the group, one webhook's trouble would cut off all the others in flight.
+        with left_to_the_sweep("A webhook could not be sent"):
+            await self._claim_and_send(message_id, row)
+
+    async def _claim_and_send(self, message_id: str, row: Row) -> None:
         claimed_until = time.time() + _CLAIM_SECONDS
         if not await self._agenda.claim(message_id, row, claimed_until):
             return

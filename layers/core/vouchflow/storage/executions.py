@@ -82,6 +82,7 @@ class Executions:
         return ExecutionState.decode(row) if row else None
 
     async def states(self, execution_ids: Sequence[str]) -> list[ExecutionState]:
+        """Those that exist, once any write to them that is under way has ended."""
         keys = [state_key(execution_id) for execution_id in execution_ids]
         rows = await self._table.get_many(keys)
         return [ExecutionState.decode(rows[key]) for key in keys if key in rows]

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import random
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Self, TypeVar
 
 import msgspec
@@ -12,7 +12,7 @@ import msgspec
 from vouchflow.base import jsondata
 from vouchflow.base.errors import UnavailableError
 from vouchflow.base.model import Model
-from vouchflow.storage.ports import ABSENT, Row, WriteConflictError
+from vouchflow.storage.ports import ABSENT, Delete, Row, Write, WriteConflictError
 
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
@@ -46,6 +46,11 @@ def _read_model(shape: type[Model], value: object) -> Model:
 
 def version_of(row: Row | None) -> int:
     return row.version if row else ABSENT
+
+
+def while_unchanged(row: Row, deletions: Iterable[Write]) -> list[Write]:
+    """Delete a record only as it was read, so that of two requests just one succeeds and is audited."""
+    return [Delete(row.key, expect=row.version), *(each for each in deletions if each.key != row.key)]
 
 
 async def retry_on_conflict(attempt: Callable[[], Awaitable[_T]]) -> _T:

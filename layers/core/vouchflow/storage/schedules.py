@@ -38,13 +38,9 @@ def folder(workflow_id: str, schedule_id: str) -> str:
 
 def listing(*, owner: str | None = None, workflow_id: str | None = None) -> str:
     """The partition that lists schedule ids: a workflow's, else an owner's, else everyone's."""
-    return (
-        f"schedules:workflow:{workflow_id}"
-        if workflow_id
-        else f"schedules:owner:{owner}"
-        if owner
-        else "schedules"
-    )
+    if workflow_id:
+        return f"schedules:workflow:{workflow_id}"
+    return f"schedules:owner:{owner}" if owner else "schedules"
 
 
 def deleting(schedule: ScheduleRecord) -> list[Write]:

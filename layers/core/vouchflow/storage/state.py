@@ -1,4 +1,4 @@
-"""An execution's live state: one small record, changed only by the scheduler."""
+"""An execution's live state: one small record, whose statuses only the scheduler changes."""
 
 from typing import Literal, Self, TypeAlias
 

@@ -1,8 +1,10 @@
-"""Turns a delivery into a job, if there is still one to do. Expect every delivery to come twice."""
+"""Turns a delivery into a job, if there is still one to do, and ends a job that needs no call.
+
+Expect every delivery to come twice.
+"""
 
 import time
-from collections.abc import Awaitable, Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from vouchflow.base.model import Failure
 from vouchflow.execution.engine import Engine
@@ -15,14 +17,6 @@ from vouchflow.storage.store import Store
 from vouchflow.verification.verify import check
 from vouchflow.workflow.plan import Plan, PlannedStep
 
-Guard: TypeAlias = Callable[[str, Callable[[], Awaitable[None]]], Awaitable[None]]
-"""Runs a unit's work while no other delivery of it does, and drops it if the execution ends."""
-
-CRASHED = Failure(
-    code="function_failed",
-    message="The function that runs this step kept crashing or timing out. See its log.",
-)
-
 
 class RunningStep(NamedTuple):
     state: ExecutionState
@@ -30,7 +24,7 @@ class RunningStep(NamedTuple):
     step: PlannedStep
 
 
-class Jobs:
+class Intake:
     def __init__(self, store: Store, engine: Engine) -> None:
         self._store = store
         self._engine = engine
@@ -38,6 +32,7 @@ class Jobs:
     async def running(
         self, execution_id: str, step_id: str, state: ExecutionState | None = None
     ) -> RunningStep | None:
+        """The step, if it is running. Otherwise, do what a late or repeated delivery calls for."""
         state = state or await self._engine.state(execution_id)
         if state is None:
             return None
