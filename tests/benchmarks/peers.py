@@ -14,7 +14,13 @@ from tests.benchmarks.engines.with_vouchflow import definition
 
 ROOT = Path(__file__).parents[2]
 PEERS_PYTHON = ROOT / ".tools/peers/bin/python"
-PEERS = [("langgraph", "async"), ("langgraph", "threads"), ("dbos", "async"), ("dbos", "threads")]
+PEERS = [
+    ("langgraph", "async"),
+    ("langgraph", "threads"),
+    ("langgraph", "tasks"),
+    ("dbos", "async"),
+    ("dbos", "threads"),
+]
 
 
 @contextmanager
@@ -32,6 +38,7 @@ def engine(name, variant):
                 return float(process.stdout.readline())
 
             yield seconds
+        assert process.returncode == 0, f"{name} failed its own checks."
 
 
 def in_turns(measures, rounds):
@@ -45,6 +52,7 @@ def timed(engines, graph, rounds, runs=1, at_once=1):
         key: lambda seconds=seconds: seconds(graph, runs, at_once) / runs for key, seconds in engines.items()
     }
     medians = in_turns(measures, rounds)
+    print(graph, {" ".join(key): f"{value * 1000:.2f} ms" for key, value in medians.items()}, file=sys.stderr)
     return {name: min(value for (other, _), value in medians.items() if other == name) for name, _ in engines}
 
 
@@ -100,7 +108,12 @@ def main():
         report("Five-step diamonds, 32 at once", diamonds, lambda seconds: f"{1 / seconds:.0f} a second")
 
     with ExitStack() as stack:
-        concurrent = [("vouchflow", "timed"), ("langgraph", "async"), ("dbos", "async")]
+        concurrent = [
+            ("vouchflow", "timed"),
+            ("langgraph", "async"),
+            ("langgraph", "tasks"),
+            ("dbos", "async"),
+        ]
         engines = {key: stack.enter_context(engine(*key)) for key in concurrent}
         tangles = [name for name in GRAPHS if name.startswith("tangle")]
         for measure, names, rounds in [

@@ -8,12 +8,22 @@ import sqlalchemy
 from dbos import DBOS
 
 from tests.benchmarks.engines.graphs import GRAPHS, KILOBYTE
-from tests.benchmarks.engines.worker import obey, obey_in_threads
+from tests.benchmarks.engines.worker import (
+    BE_DURABLE,
+    DURABILITY,
+    FULLY_DURABLE,
+    each_step_when_ready,
+    obey,
+    obey_in_threads,
+)
+
+_connections = []
 
 
 @sqlalchemy.event.listens_for(sqlalchemy.Engine, "connect")
 def _be_durable(connection, _):
-    connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
+    connection.executescript(BE_DURABLE)
+    _connections.append(connection)
 
 
 @DBOS.step()
@@ -39,14 +49,7 @@ async def async_step(text, ms):
 
 @DBOS.workflow()
 async def each_when_ready(name):
-    async def run(node):
-        await asyncio.gather(*(tasks[need] for need in node.needs))
-        return await async_step(KILOBYTE, node.ms)
-
-    tasks = {}
-    for step, node in GRAPHS[name].items():
-        tasks[step] = asyncio.create_task(run(node))
-    await asyncio.gather(*tasks.values())
+    return await each_step_when_ready(GRAPHS[name], async_step)
 
 
 if __name__ == "__main__":
@@ -58,4 +61,5 @@ if __name__ == "__main__":
         asyncio.run(obey(each_when_ready))
     else:
         obey_in_threads(one_after_another)
+    assert _connections[-1].execute(DURABILITY).fetchone() == FULLY_DURABLE
     DBOS.destroy()

@@ -5,13 +5,11 @@ import sys
 import threading
 
 from tests.benchmarks.engines.graphs import GRAPHS, KILOBYTE
-from tests.benchmarks.engines.worker import obey_in_threads
+from tests.benchmarks.engines.worker import BE_DURABLE, obey_in_threads
 
 if __name__ == "__main__":
     connection = sqlite3.connect(f"{sys.argv[1]}/store.sqlite", isolation_level=None, check_same_thread=False)
-    connection.executescript(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE steps (output);"
-    )
+    connection.executescript(f"{BE_DURABLE} CREATE TABLE steps (output);")
     one_writer = threading.Lock()
 
     def run(name):

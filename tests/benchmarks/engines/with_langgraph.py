@@ -11,12 +11,18 @@ import uuid
 from functools import cache
 from typing import Annotated, TypedDict
 
+from langgraph.func import entrypoint, task
 from langgraph.graph import START, StateGraph
 
 from tests.benchmarks.engines.graphs import GRAPHS, KILOBYTE
-from tests.benchmarks.engines.worker import obey, obey_in_threads
-
-_DURABLE = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+from tests.benchmarks.engines.worker import (
+    BE_DURABLE,
+    DURABILITY,
+    FULLY_DURABLE,
+    each_step_when_ready,
+    obey,
+    obey_in_threads,
+)
 
 
 class State(TypedDict):
@@ -60,6 +66,10 @@ def _build_skewed(make_step):
     return builder.add_node("join", make_step(0)).add_edge(list(branches), "join")
 
 
+def _new_thread():
+    return {"configurable": {"thread_id": uuid.uuid4().hex}, "recursion_limit": 100}
+
+
 def _starter(saver, make_step, method):
     @cache
     def compiled(name):
@@ -67,31 +77,48 @@ def _starter(saver, make_step, method):
         return builder.compile(checkpointer=saver)
 
     def start(name):
-        config = {"configurable": {"thread_id": uuid.uuid4().hex}, "recursion_limit": 100}
-        return getattr(compiled(name), method)({"text": KILOBYTE}, config, durability="sync")
+        return getattr(compiled(name), method)({"text": KILOBYTE}, _new_thread(), durability="sync")
 
     return start
 
 
-async def _run_async(path):
+def _as_tasks(saver):
+    """The functional API, in which no step waits for a stage to end."""
+
+    @task
+    async def step(text, ms):
+        if ms:
+            await asyncio.sleep(ms / 1000)
+        return text
+
+    @entrypoint(checkpointer=saver)
+    async def each_when_ready(name):
+        return await each_step_when_ready(GRAPHS[name], step)
+
+    return lambda name: each_when_ready.ainvoke(name, _new_thread(), durability="sync")
+
+
+async def _run_async(path, variant):
     from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 
     async with AsyncSqliteSaver.from_conn_string(path) as saver:
-        await saver.conn.executescript(_DURABLE)
-        await obey(_starter(saver, _async_step, "ainvoke"))
+        await saver.conn.executescript(BE_DURABLE)
+        await obey(_as_tasks(saver) if variant == "tasks" else _starter(saver, _async_step, "ainvoke"))
+        assert [tuple(row) for row in await saver.conn.execute_fetchall(DURABILITY)] == [FULLY_DURABLE]
 
 
 def _run_blocking(path):
     from langgraph.checkpoint.sqlite import SqliteSaver
 
     connection = sqlite3.connect(path, check_same_thread=False)
-    connection.executescript(_DURABLE)
+    connection.executescript(BE_DURABLE)
     obey_in_threads(_starter(SqliteSaver(connection), _blocking_step, "invoke"))
+    assert connection.execute(DURABILITY).fetchone() == FULLY_DURABLE
 
 
 if __name__ == "__main__":
     folder, variant = sys.argv[1:]
-    if variant == "async":
-        asyncio.run(_run_async(f"{folder}/store.sqlite"))
-    else:
+    if variant == "threads":
         _run_blocking(f"{folder}/store.sqlite")
+    else:
+        asyncio.run(_run_async(f"{folder}/store.sqlite", variant))

@@ -1,4 +1,4 @@
-"""Through the public Python API, with default settings: templates, contracts, call records and audit included."""
+"""Through the public Python API, with templates, contracts, call records and audit all included."""
 
 import asyncio
 import sys

@@ -5,6 +5,23 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+from tests.benchmarks.engines.graphs import KILOBYTE
+
+BE_DURABLE = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+DURABILITY = "SELECT * FROM pragma_journal_mode, pragma_synchronous"
+FULLY_DURABLE = ("wal", 2)
+
+
+async def each_step_when_ready(graph, step):
+    """Run `step(text, ms)` for each node as soon as those that it needs have ended."""
+
+    async def run(node):
+        texts = [await tasks[need] for need in node.needs]
+        return await step(texts[0] if texts else KILOBYTE, node.ms)
+
+    tasks = {name: asyncio.create_task(run(node)) for name, node in graph.items()}
+    assert set(await asyncio.gather(*tasks.values())) == {KILOBYTE}
+
 
 def _orders():
     for line in sys.stdin:

@@ -75,7 +75,7 @@ async def _bind(function: Function, request: Json, runner: str) -> str:
     request = request if isinstance(request, dict) else {}
     if is_id(request.get("executionId"), "exe"):
         execution_id: str = request["executionId"]
-        if not await (await function.runtime()).engine.bind(execution_id, runner):
+        if not await (await function.runtime()).engine.is_runner(execution_id, runner):
             raise ConflictError(
                 f"{execution_id} does not belong to this run, and cannot be replayed. To run it again, "
                 f"reusing the steps that succeeded, run `vouchflow executions resume {execution_id}`.",

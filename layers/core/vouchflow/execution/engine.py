@@ -190,7 +190,7 @@ class Engine:
     async def expire(self, execution_id: str) -> None:
         await self.apply(execution_id, events.DeadlineChecked())
 
-    async def bind(self, execution_id: str, runner: str) -> bool:
+    async def is_runner(self, execution_id: str, runner: str) -> bool:
         """Whether this runner is the one that the execution was stored with. Any other must not run it."""
         state = await self.state(execution_id)
         return state is not None and state.runner == runner
