@@ -8,7 +8,6 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 from botocore.exceptions import ClientError
@@ -69,7 +68,7 @@ class Trouble:
             if stopping.is_set():
                 return
             time.sleep(self._chance.uniform(0, 0.3))
-            workers = _workers_of(self._stack.emulator)
+            workers = self._stack.emulator.workers()
             for worker in self._chance.sample(workers, (len(workers) + 1) // 2):
                 with suppress(ProcessLookupError):
                     os.kill(worker, signal.SIGKILL)
@@ -93,24 +92,6 @@ class Trouble:
     def _invoke(self, function, event):
         with suppress(RuntimeError, ClientError):  # Its worker was killed, or the account is at its limit.
             self._stack.invoke(function, event)
-
-
-def _children_of(pid):
-    children = []
-    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
-        with suppress(OSError):  # Its thread has ended.
-            children += map(int, listing.read_text().split())
-    return children
-
-
-def _workers_of(emulator):
-    """The emulator is the child of this process that runs in its folder, and the workers are its children."""
-    [pid] = [
-        each
-        for each in _children_of(os.getpid())
-        if Path(f"/proc/{each}/cwd").resolve() == emulator.folder.resolve()
-    ]
-    return _children_of(pid)
 
 
 def _despite_trouble(request):
