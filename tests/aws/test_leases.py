@@ -17,7 +17,18 @@ class Execution:
     """The part of the engine that a guard asks."""
 
     def __init__(self):
-        self.current = ExecutionState.model_construct(status="running")
+        self.current = ExecutionState(
+            id="exe",
+            owner="ada",
+            workflow_id="wf",
+            workflow_version=1,
+            workflow_name="leased",
+            request_id="req",
+            status="running",
+            steps=["running"],
+            created_at=0,
+            seconds_left=60,
+        )
         self.expired = False
 
     async def state(self, execution_id):

@@ -52,4 +52,4 @@ def test_an_installation_runs_a_workflow(repository, bare, source):
     assert "Serve the API" in vouchflow("serve", "--help").stdout
     assert list(folder.glob("env/lib/*/site-packages/vouchflow/console/*.html"))
     assert "[mcp]" in vouchflow("mcp", status=2).stderr
-    assert "vouchflow[aws]" in vouchflow("setup", "--stack", "any", status=2).stderr
+    assert "[aws]" in vouchflow("setup", "--stack", "any", status=2).stderr

@@ -53,6 +53,8 @@ class BoundedClient(httpx2.AsyncClient):
         async for chunk in response.aiter_bytes():
             body += chunk
             if len(body) > _LARGEST_REPLY_MIB * 2**20:
+                # The error's traceback keeps this frame, and with it the buffer, until the next collection.
+                body.clear()
                 raise ProviderError(
                     "malformed_response",
                     f"{self.vendor} sent a reply over the limit of {_LARGEST_REPLY_MIB} MiB.",
