@@ -10,7 +10,17 @@ from vouchflow.aws import items
 from vouchflow.aws.clients import AwsError, Clients, ignoring
 from vouchflow.aws.items import Item
 from vouchflow.base.errors import UnavailableError
-from vouchflow.storage.ports import Add, Delete, Key, Put, Require, Row, Write, WriteConflictError
+from vouchflow.storage.ports import (
+    LAST_CHARACTER,
+    Add,
+    Delete,
+    Key,
+    Put,
+    Require,
+    Row,
+    Write,
+    WriteConflictError,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -22,9 +32,6 @@ _CONDITION_FAILED = {"ConditionalCheckFailed", "ConditionalCheckFailedException"
 _OVERLAPPED = {"TransactionConflict", "TransactionConflictException"}
 _THROTTLED_IN_TRANSACTION = {"ThrottlingError", "ProvisionedThroughputExceeded"}
 _ALONE = {"Put": "put_item", "Delete": "delete_item"}
-
-# Sorts after every character, so a prefix followed by it closes the range of keys with that prefix.
-_LAST_CHARACTER = "\U0010ffff"
 
 
 class DynamoTable:
@@ -55,7 +62,7 @@ class DynamoTable:
         after: str | None = None,
         descending: bool = False,
     ) -> list[Row]:
-        first, last = prefix, prefix + _LAST_CHARACTER
+        first, last = prefix, prefix + LAST_CHARACTER
         if after is not None:
             first, last = (first, min(last, after)) if descending else (max(first, after), last)
         rows: list[Row] = []
@@ -86,7 +93,7 @@ class DynamoTable:
                 await self._call("delete_item", **items.removal_if_expired(add.key))
 
     async def counters(self, partition: str, *, start: str = "") -> dict[str, dict[str, int]]:
-        found = self._query(partition, start, _LAST_CHARACTER)
+        found = self._query(partition, start, LAST_CHARACTER)
         return {item["sk"]["S"]: items.read_counters(item) async for item in found}
 
     async def _call(self, operation: str, **parameters: Any) -> Item:

@@ -82,8 +82,7 @@ class Engine:
             ]
         )
         with left_to_the_sweep("An execution was stored, but not started"):
-            if state.trigger != "step_functions":
-                await self._dispatcher.start(state)
+            await self._dispatcher.start(state)
             if turns:
                 await self._dispatcher.release(state, turns)
             else:

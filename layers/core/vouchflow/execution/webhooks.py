@@ -34,7 +34,7 @@ async def announcing(
         "executionId": state.id,
         "workflowId": state.workflow_id,
         "workflowVersion": state.workflow_version,
-        "isMock": state.is_mock or state.has_mock_answer,
+        "isMock": state.is_labelled_mock,
         **(details or {"status": state.status, "error": state.error, "costUsd": state.cost_usd}),
     }
     payload = jsondata.encode({"type": event, "timestamp": datetime.fromtimestamp(now, UTC), "data": data})

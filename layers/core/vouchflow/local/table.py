@@ -19,6 +19,7 @@ from msgspec import Struct
 from vouchflow.local import database
 from vouchflow.storage.ports import (
     ABSENT,
+    LAST_CHARACTER,
     Add,
     Delete,
     Key,
@@ -45,7 +46,6 @@ _PUT = """INSERT INTO rows VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
 _DELETE = "DELETE FROM rows WHERE partition = ? AND sort = ?"
 _ADD = "INSERT INTO counters VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET total = total + excluded.total"
 _TOTALS = "SELECT name, total FROM counters WHERE partition = ? AND sort = ?"
-_LAST = "\U0010ffff"
 
 _Changes: TypeAlias = dict[Key, tuple[Put | Delete, int]]
 """The last change to each row in a commit, with the version that it leaves."""
@@ -110,7 +110,7 @@ class SqliteTable:
         after: str | None = None,
         descending: bool = False,
     ) -> list[Row]:
-        first, end = prefix, prefix + _LAST
+        first, end = prefix, prefix + LAST_CHARACTER
         if after is not None and descending:
             end = min(end, after)
         elif after is not None:
@@ -129,7 +129,9 @@ class SqliteTable:
 
     async def counters(self, partition: str, *, start: str = "") -> dict[str, dict[str, int]]:
         found: dict[str, dict[str, int]] = {}
-        for sort, name, total in await self._select(_COUNTERS, (partition, start, _LAST, time.time())):
+        for sort, name, total in await self._select(
+            _COUNTERS, (partition, start, LAST_CHARACTER, time.time())
+        ):
             found.setdefault(sort, {})[name] = total
         return found
 

@@ -37,7 +37,7 @@ def summary_fields(state: ExecutionState) -> dict[str, Any]:
         "resumed_from": state.resumed_from,
         "error": state.error if state.has_ended else None,
         "cost_usd": state.cost_usd,
-        "is_mock": state.is_mock or state.has_mock_answer,
+        "is_mock": state.is_labelled_mock,
         "created_at": state.created_at,
         "started_at": state.started_at,
         "finished_at": state.finished_at,

@@ -9,6 +9,9 @@ from msgspec import Struct
 ABSENT = 0
 """The version of a row that does not exist, or has expired."""
 
+LAST_CHARACTER = "\U0010ffff"
+"""Sorts after every character, so a prefix followed by it closes the range of keys with that prefix."""
+
 MOST_WRITES = 100
 """How many writes one call to `Table.write` takes."""
 

@@ -76,6 +76,10 @@ class ExecutionState(Record, kw_only=True):
     def has_ended(self) -> bool:
         return self.status not in ACTIVE
 
+    @property
+    def is_labelled_mock(self) -> bool:
+        return self.is_mock or self.has_mock_answer
+
     def may_use(self, capability: str) -> bool:
         return self.allowed_capabilities is None or capability in self.allowed_capabilities
 
