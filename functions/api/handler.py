@@ -1,15 +1,11 @@
 """Serves the API, the landing page and the console."""
 
-import gc
 import os
 
-# What the imports create lives as long as the process, so looking for garbage in it only slows a cold start.
-gc.disable()
+from vouchflow.base import collector
 
-from vouchflow.aws.function import Function  # noqa: E402
-from vouchflow.aws.gateway import Gateway  # noqa: E402
+with collector.starting_up():
+    from vouchflow.aws.function import Function
+    from vouchflow.aws.gateway import Gateway
 
-handle = Gateway(Function(os.environ)).answer
-
-gc.freeze()
-gc.enable()
+    handle = Gateway(Function(os.environ)).answer

@@ -3,10 +3,13 @@
 import os
 from typing import Any
 
-from vouchflow.aws import steps
-from vouchflow.aws.function import Function
+from vouchflow.base import collector
 
-function = Function(os.environ)
+with collector.starting_up():
+    from vouchflow.aws import steps
+    from vouchflow.aws.function import Function
+
+    function = Function(os.environ)
 
 
 def handle(event: Any, context: Any) -> Any:

@@ -1,6 +1,5 @@
 """The local server."""
 
-import gc
 import socket
 from collections.abc import Callable
 from types import FrameType
@@ -9,6 +8,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from vouchflow.api.app import create_app
+from vouchflow.base import collector
 from vouchflow.base.errors import ConfigurationError
 from vouchflow.service.assembly import Service
 
@@ -70,8 +70,7 @@ class _Server(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
-        # What start-up made lives as long as the process, so collections need not pause to walk it.
-        gc.freeze()
+        collector.spare_imports()
         self._on_ready()
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:

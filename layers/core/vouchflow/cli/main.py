@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from vouchflow.base import collector
 from vouchflow.base.errors import VouchflowError
 
 COMMANDS = {
@@ -85,6 +86,7 @@ def _vouchflow(
 def _put_off_garbage_collection() -> None:
     """A short command allocates little but modules. Searching them would take a quarter of its time."""
     gc.disable()
+    collector.spare_imports()
     timer = threading.Timer(_START_UP_SECONDS, gc.enable)
     timer.daemon = True
     timer.start()
