@@ -1,5 +1,6 @@
 """The ASGI application: the API under /api/, and the landing page and console everywhere else."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 
 from fastapi import FastAPI
@@ -57,6 +58,7 @@ def _create_api(get_service: Callable[[], Awaitable[Service]]) -> ASGIApp:
     api.router.default = _no_such_route
     api.state.get_service = get_service
     api.state.operations = OPERATIONS
+    api.state.document_lock = asyncio.Lock()
     return api
 
 

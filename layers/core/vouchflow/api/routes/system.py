@@ -1,12 +1,13 @@
 from __future__ import annotations
 
+import asyncio
 import logging
 from typing import Literal
 
 from starlette.requests import Request
 from starlette.responses import Response
 
-from vouchflow.api.operations import Routes
+from vouchflow.api.operations import Operation, Routes
 from vouchflow.api.parameters import SignedIn, UseCases, current_service
 from vouchflow.api.replies import JSON
 from vouchflow.base import jsondata
@@ -48,12 +49,17 @@ async def get_readiness(request: Request) -> Ready:
 @routes("GET", "/openapi.json", "anyone")
 async def get_openapi_document(request: Request) -> Response:
     """This API as an OpenAPI document, without the envelope."""
+    state = request.app.state
+    async with state.document_lock:
+        if not hasattr(state, "document"):
+            state.document = await asyncio.to_thread(_write_document, state.operations)
+    return Response(state.document, media_type=JSON)
+
+
+def _write_document(operations: list[Operation]) -> bytes:
     from vouchflow.api.openapi import build_document
 
-    state = request.app.state
-    if not hasattr(state, "document"):
-        state.document = jsondata.encode(build_document(state.operations))
-    return Response(state.document, media_type=JSON)
+    return jsondata.encode(build_document(operations))
 
 
 @routes("GET", "/me", "user")
