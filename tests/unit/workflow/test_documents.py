@@ -11,6 +11,7 @@ from vouchflow.base.errors import InvalidError, LimitError
 from vouchflow.workflow.documents import parse_document, read_document, to_yaml
 from vouchflow.workflow.problems import Problem
 from vouchflow.workflow.validation import validate_definition
+from vouchflow.workflow.yaml_writer import to_yaml_within
 
 AS_YAML = "name: Note\nsteps:\n  - id: a\n    input:\n      prompt: |\n        One\n        二\n"
 AS_JSON = '{\n  "name": "Note",\n  "steps": [{"id": "a", "input": {"prompt": "One\\n二\\n"}}]\n}\n'
@@ -221,6 +222,14 @@ def test_problems_are_placed_at_their_key_value_or_expression():
         ("steps[1].capability", 11, 5),
         ('output["odd.key[0]"]', 12, 25),
     ]
+
+
+def test_writing_stops_at_the_line_that_passes_a_limit():
+    never_reached = object()
+
+    assert to_yaml_within({"a": "é"}, "It", 6) == "a: é\n"
+    with pytest.raises(LimitError, match="It is over the limit of 1 KiB"):
+        to_yaml_within({"a": [*["é"] * 150, never_reached]}, "It", 1024)
 
 
 def test_yaml_is_written_as_a_person_would():

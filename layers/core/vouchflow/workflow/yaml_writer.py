@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Iterator
 
+from vouchflow.base import limits
 from vouchflow.base.jsondata import Json
 
 # Other YAML readers take more words for booleans than we do, and the file must mean the same to them.
@@ -19,7 +20,20 @@ _LONGEST_IMPLICIT_KEY = 1000
 
 
 def to_yaml(data: Json) -> str:
-    return "".join(f"{line}\n" for line in (_members(data, "") if _is_nested(data) else [_inline(data)]))
+    return "".join(_lines(data))
+
+
+def to_yaml_within(data: Json, what: str, most_bytes: int) -> str:
+    """Indenting can multiply a value's size, so this gives up at the line that passes the limit."""
+    written = bytearray()
+    for line in _lines(data):
+        written += line.encode()
+        limits.check_size(what, len(written), most_bytes)
+    return written.decode()
+
+
+def _lines(data: Json) -> Iterator[str]:
+    return (f"{line}\n" for line in (_members(data, "") if _is_nested(data) else [_inline(data)]))
 
 
 def _members(data: Json, indent: str) -> Iterator[str]:
@@ -55,7 +69,9 @@ def _entry(head: str, value: Json, indent: str) -> Iterator[str]:
 def _is_nested(value: Json) -> bool:
     if not isinstance(value, list):
         return isinstance(value, dict) and bool(value)
-    return any(isinstance(each, dict | list) for each in value) or len(_inline(value)) > _LONGEST_INLINE_LIST
+    if len(value) > _LONGEST_INLINE_LIST or any(isinstance(each, dict | list) for each in value):
+        return True
+    return len(_inline(value)) > _LONGEST_INLINE_LIST
 
 
 def _fits_a_block(text: str) -> bool:

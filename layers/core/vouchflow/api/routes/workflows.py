@@ -95,11 +95,11 @@ async def parse_definition(service: UseCases, caller: SignedIn, body: ParseReque
 @routes("POST", "/workflows/format", "user")
 async def format_definition(body: FormatRequest) -> DefinitionText:
     """Write a definition as YAML."""
-    from vouchflow.workflow.documents import to_yaml
+    from vouchflow.workflow.yaml_writer import to_yaml_within
 
-    text = await asyncio.to_thread(to_yaml, body.definition)
-    # Indenting can multiply its size, and escaping it for the reply can double that.
-    limits.check_size("The definition, as YAML,", len(text.encode()), limits.REPLY_BYTES // 2)
+    # Escaping it for the reply can double its size.
+    most_bytes = limits.REPLY_BYTES // 2
+    text = await asyncio.to_thread(to_yaml_within, body.definition, "The definition, as YAML,", most_bytes)
     return DefinitionText(text=text)
 
 
