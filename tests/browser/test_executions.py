@@ -30,6 +30,22 @@ async def test_a_running_step_claims_no_cost_and_a_cancellation_is_no_alarm(tab,
     await expect(tab.page.get_by_role("alert")).to_have_count(0)
 
 
+async def test_following_a_run_does_not_fetch_its_outputs_again(tab, local_deployment, provider):
+    ada = local_deployment.ada
+    gate = provider.hold("second")
+    provider.hold("third")
+    execution = ada.start(flow(ask("first"), ask("second", after=["first"]), ask("third", after=["second"])))
+    provider.wait_for("second")
+    await tab.open(ada, f"/executions/{execution}?step=second")
+    await expect(tab.region("Step")).to_contain_text("This appears when the step ends.")
+    async with tab.page.expect_response(re.compile("after=")) as poll:
+        gate.open()
+
+    assert [step["output"] for step in (await (await poll.value).json())["data"]["steps"]] == [None] * 3
+    await expect(tab.region("Step")).to_contain_text("re: second")
+    ada.cancel(execution)
+
+
 async def test_a_success_whose_checks_failed_does_not_look_clean(tab, local_deployment, provider):
     ada = local_deployment.ada
     await tab.open(ada, f"/executions/{ada.run(scenes.brief(provider))['id']}")

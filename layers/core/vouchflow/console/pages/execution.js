@@ -225,7 +225,7 @@ export default async function execution({ id, query, signal }) {
       else if (approval && !asked.has(step))
         asked.set(step, approvals.appendChild(approvalCard(id, step, approval)));
     }
-    const seen = JSON.stringify({ ...steps.find((step) => step.id === chosen?.id), output: null });
+    const seen = JSON.stringify({ ...steps.find((step) => step.id === chosen?.id), output: null, outputUrl: null });
     if (chosen && chosen.seen !== seen) {
       chosen.seen = seen;
       chosen.panel.refresh();
@@ -233,7 +233,9 @@ export default async function execution({ id, query, signal }) {
   }
 
   async function follow() {
-    current = await api.get(`/executions/${id}`, { signal, query: { wait: 25, after: current.revision } });
+    // An open step reads its own output, so the others' need not come again with every change.
+    const query = { wait: 25, after: current.revision, earlyOutputs: false };
+    current = await api.get(`/executions/${id}`, { signal, query });
     if (!signal.aborted) show();
     return !hasEnded(current);
   }
