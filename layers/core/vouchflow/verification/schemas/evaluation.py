@@ -4,9 +4,10 @@ The library has no public way to limit its work or to stay in one validator clas
 place of two of its private parts, `evolve` and `_resolver`, through which it enters every subschema.
 """
 
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from jsonschema import ValidationError, validators
 from jsonschema.exceptions import best_match
@@ -28,16 +29,20 @@ _VISIT_MEMBERS = {"items", "additionalItems", "contains", "propertyNames", "addi
 _VISIT_MEMBERS |= {"unevaluatedItems", "unevaluatedProperties"}
 
 
-class _Position(NamedTuple):
+@dataclass(slots=True)
+class _Position:
     """How far one validation has come. It stands in for the resolver, which jsonschema hands down."""
 
     resolver: Any
     meter: Meter
     depth: int
+    inner: dict[int, Any] = field(default_factory=dict)
+    """The validators of the subschemas directly inside, by their `id`. A list's elements all use the same."""
 
     def in_subresource(self, resource: Any) -> Any:
-        if identifier := resource.id():
-            self.meter.spend(5 + len(identifier) / 20)
+        if (identifier := resource.id()) is None:
+            return self.resolver
+        self.meter.spend(5 + len(identifier) / 20)
         return self.resolver.in_subresource(resource)
 
     def lookup(self, reference: str) -> Any:
@@ -89,7 +94,13 @@ def _validator_class(is_draft_7: bool) -> Any:
             raise over_limit()
         position.meter.spend(2 + (len(schema) / 16 if isinstance(schema, dict) else 0))
         resolver = _resolver or position.in_subresource(dialect.specification.create_resource(schema))
-        return guarded(schema, _resolver=_Position(resolver, position.meter, position.depth + 1))
+        # What a reference leads to is not kept, because references can multiply a small schema without end.
+        kept = position.inner if resolver is position.resolver else {}
+        if id(schema) not in kept:
+            kept[id(schema)] = guarded(
+                schema, _resolver=_Position(resolver, position.meter, position.depth + 1)
+            )
+        return kept[id(schema)]
 
     guarded.evolve = evolve
     return guarded
@@ -109,11 +120,6 @@ def _metered(name: str, keyword: Keyword) -> Keyword:
             if holds_lists and isinstance(argument, dict):
                 units += sum(len(member) for member in argument.values() if isinstance(member, list)) / 16
         meter.spend(units)
-
-        def paid(error: ValidationError) -> ValidationError:
-            meter.spend(3)
-            return error
-
-        return map(paid, keyword(validator, argument, instance, schema))
+        return map(meter.pay_for_error, keyword(validator, argument, instance, schema))
 
     return run

@@ -1,11 +1,13 @@
 """The limit on the work of one validation. A unit is a few microseconds."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from vouchflow.base.errors import LimitError
 from vouchflow.base.jsondata import Json
 from vouchflow.verification.values import preview
+
+_Error = TypeVar("_Error")
 
 MOST_UNITS = 3_000_000
 ADMISSION_UNITS = 500_000
@@ -43,6 +45,10 @@ class Meter:
         self.spent += units
         if self.spent > self.allowed:
             raise over_limit()
+
+    def pay_for_error(self, error: _Error) -> _Error:
+        self.spend(3)
+        return error
 
     def spend_on_match(self, worst_case_steps: int) -> None:
         """Before the match, which cannot be interrupted."""
