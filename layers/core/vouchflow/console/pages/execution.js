@@ -225,7 +225,11 @@ export default async function execution({ id, query, signal }) {
       else if (approval && !asked.has(step))
         asked.set(step, approvals.appendChild(approvalCard(id, step, approval)));
     }
-    const seen = JSON.stringify({ ...steps.find((step) => step.id === chosen?.id), output: null, outputUrl: null });
+    const seen = JSON.stringify({
+      ...steps.find((step) => step.id === chosen?.id),
+      output: null,
+      outputUrl: null,
+    });
     if (chosen && chosen.seen !== seen) {
       chosen.seen = seen;
       chosen.panel.refresh();
