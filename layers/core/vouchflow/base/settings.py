@@ -43,6 +43,8 @@ def _read_groups(text: str) -> dict[str, list[str]]:
     return groups
 
 
+# Not `str.upper` itself: to read a built-in's signature, pydantic would spend 10 ms setting up a tokenizer.
+_IN_ANY_CASE = BeforeValidator(lambda text: text.upper())
 _List: TypeAlias = Annotated[tuple[str, ...], BeforeValidator(lambda text: _split(text))]
 _Groups: TypeAlias = Annotated[dict[str, tuple[str, ...]], BeforeValidator(_read_groups)]
 
@@ -56,7 +58,7 @@ class Settings(BaseModel):
         default="development",
         description="`production` requires AUTH_TOKENS, and refuses the mock and `*` in CORS_ORIGINS.",
     )
-    log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = Field(
+    log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], _IN_ANY_CASE] = Field(
         default="INFO",
         description="The least severe message that is logged. Unset, a server at a terminal logs only warnings.",
     )

@@ -1,7 +1,6 @@
 """Pages of a list, newest first. A cursor is the id of the last record given."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from vouchflow.base import limits
@@ -13,8 +12,7 @@ MOST_PER_PAGE = 100
 MOST_OFFSET = 10_000
 
 
-@dataclass(frozen=True)
-class PageRequest:
+class PageRequest(NamedTuple):
     limit: int = 50
     cursor: str | None = None
     offset: int = 0

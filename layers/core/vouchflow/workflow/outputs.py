@@ -1,6 +1,6 @@
 """The shape of a step's output: its capability's contract, made exact by what the step declares."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from vouchflow.base.jsondata import Json
 from vouchflow.workflow.definition import CONTRACTS

@@ -1,9 +1,9 @@
 """Reads JSON Schemas as shapes."""
 
-from dataclasses import replace
 from functools import cache, reduce
 from urllib.parse import unquote
 
+from msgspec.structs import replace
 from pydantic import BaseModel
 
 from vouchflow.base.jsondata import Json, JsonObject

@@ -1,7 +1,8 @@
 """What a path may read at one place in a definition, and the shape of what it finds."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from vouchflow.base.errors import InvalidError
 from vouchflow.verification.paths import WILDCARD, Path, Segment, format_path
@@ -12,8 +13,7 @@ _EXECUTION = object_of({"id": TEXT, "date": TEXT})
 _STATUS = Shape(TEXT.kinds, choices=("succeeded", "failed", "skipped"))
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(Struct, frozen=True):
     """A path that cannot work raises InvalidError, with the problem's code and message."""
 
     input: Shape

@@ -1,9 +1,10 @@
 """What is known of a value before anything runs. Whatever is not known is allowed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
+
+from msgspec import Struct, field
 
 from vouchflow.base.jsondata import Json
 from vouchflow.verification.values import json_type
@@ -19,8 +20,7 @@ KIND_NAMES = {
 }
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Shape:
+class Shape(Struct, frozen=True, eq=False):
     """Each field after `kinds` speaks of one kind, and holds only if the value is of that kind."""
 
     kinds: frozenset[str] = frozenset(KIND_NAMES)

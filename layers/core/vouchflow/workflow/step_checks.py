@@ -1,8 +1,8 @@
 """Checks one step against its capability and the steps before it."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
+from msgspec.structs import replace
 from pydantic_core import ErrorDetails
 
 from vouchflow.base import limits

@@ -2,8 +2,9 @@
 
 import math
 import re
-from dataclasses import dataclass
 from typing import NoReturn, TypeAlias
+
+from msgspec import Struct
 
 from vouchflow.base import jsondata, limits
 from vouchflow.base.errors import InvalidError, LimitError, VouchflowError
@@ -36,8 +37,7 @@ def read_unquoted(text: str) -> Json:
     return float("nan") if _NOT_FINITE.fullmatch(text) else text
 
 
-@dataclass(slots=True)
-class Node:
+class Node(Struct):
     """`size` and `height` are those that the value has with its aliases written out."""
 
     value: Json
@@ -49,8 +49,7 @@ class Node:
     children: "dict[str | int, Node] | None" = None
 
 
-@dataclass(slots=True)
-class _Open:
+class _Open(Struct):
     node: Node
     key: str | None = None
     key_at: Position | None = None

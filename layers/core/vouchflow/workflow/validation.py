@@ -1,7 +1,7 @@
 """Static validation: everything that can be known to be wrong before any money is spent."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from pydantic_core import ErrorDetails
 
@@ -23,8 +23,7 @@ from vouchflow.workflow.template_checks import TemplateCheck
 from vouchflow.workflow.wording import quote, shorten, suggest
 
 
-@dataclass(frozen=True)
-class Findings:
+class Findings(NamedTuple):
     """`stages` and `uses` cover as much of an invalid definition as can be understood."""
 
     valid: bool

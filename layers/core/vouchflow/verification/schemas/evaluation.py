@@ -4,13 +4,13 @@ The library has no public way to limit its work or to stay in one validator clas
 place of two of its private parts, `evolve` and `_resolver`, through which it enters every subschema.
 """
 
-from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
 from typing import Any
 
 from jsonschema import ValidationError, validators
 from jsonschema.exceptions import best_match
+from msgspec import Struct, field
 from referencing.exceptions import NoSuchResource, Unresolvable
 
 from vouchflow.base.errors import InvalidError
@@ -29,8 +29,7 @@ _VISIT_MEMBERS = {"items", "additionalItems", "contains", "propertyNames", "addi
 _VISIT_MEMBERS |= {"unevaluatedItems", "unevaluatedProperties"}
 
 
-@dataclass(slots=True)
-class _Position:
+class _Position(Struct):
     """How far one validation has come. It stands in for the resolver, which jsonschema hands down."""
 
     resolver: Any

@@ -1,7 +1,8 @@
 """The limit on the work of one validation. A unit is a few microseconds."""
 
-from dataclasses import dataclass, field
 from typing import Any, TypeVar
+
+from msgspec import Struct, field
 
 from vouchflow.base.errors import LimitError
 from vouchflow.base.jsondata import Json
@@ -27,8 +28,7 @@ def over_limit() -> LimitError:
     )
 
 
-@dataclass
-class Meter:
+class Meter(Struct):
     """Allows work in proportion to the size of the value, up to `MOST_UNITS`."""
 
     allowed: float

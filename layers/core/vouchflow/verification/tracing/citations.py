@@ -36,7 +36,8 @@ _EVENT = re.compile(
 )
 # A Markdown link's target, an autolink and an HTML attribute each say exactly where the address ends.
 _DELIMITED = re.compile(r"""(?:\]\( ?|<|=["'])\Z""")
-_WIDE = re.compile(rf"[{_EAST_ASIAN}{_WIDE_PUNCTUATION}]")
+# Compiled at its first use: that takes milliseconds, and most texts never need it.
+_WIDE = rf"[{_EAST_ASIAN}{_WIDE_PUNCTUATION}]"
 _KOREAN_PARTICLE = re.compile(r"(?:[을를은는이가의와과도]|에서?|으?로)(?!\w)")
 _TRAILING = ".,;:!?'’*_~\\([{=#"
 _MOST_TRAILING_KEPT = 3
@@ -112,7 +113,7 @@ def _extent(text: str, start: int, body: int) -> tuple[int, list[int]]:
     cuts = [limit] if pause is None else [limit, pause]
     # Other words follow only in East Asian prose. Elsewhere, `/wiki/2024年` is all address.
     if script is not None and (
-        _WIDE.search(before)
+        re.search(_WIDE, before)
         or pause is not None
         or limit - script > 3
         or _KOREAN_PARTICLE.match(text, script)
