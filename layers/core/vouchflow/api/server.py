@@ -1,6 +1,7 @@
 """The local server."""
 
 import socket
+import sys
 from collections.abc import Callable
 from types import FrameType
 
@@ -14,6 +15,9 @@ from vouchflow.service.assembly import Service
 
 # Enough for any request but a long poll, whose client asks again.
 _SHUTDOWN_SECONDS = 1
+# While a thread traces a long source or checks a schema, the event loop waits this long for the interpreter
+# after each of its system calls. A request makes some thirty, so at Python's 5 ms it would take 150 ms.
+_THREAD_TURN_SECONDS = 0.0005
 
 
 async def serve(service: Service, port: int, on_ready: Callable[[str], None]) -> None:
@@ -71,6 +75,7 @@ class _Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         collector.spare_imports()
+        sys.setswitchinterval(_THREAD_TURN_SECONDS)
         self._on_ready()
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
