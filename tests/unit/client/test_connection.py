@@ -52,6 +52,14 @@ async def test_a_change_that_may_have_happened_is_not_repeated(server, flow, rep
     assert len(server.requests) == 1
 
 
+async def test_a_server_on_this_machine_is_not_asked_to_compress(server, flow):
+    server.script(STARTED)
+
+    await flow.start("wf_1")
+
+    assert server.requests[0].headers["accept-encoding"] == "identity"
+
+
 async def test_a_rate_limit_is_waited_out(server, flow):
     server.script(refusal(429, **{"retry-after": "1"}), *[Reply("Throttled", 429)] * 8, Reply({"data": None}))
 

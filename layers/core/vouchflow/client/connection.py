@@ -33,8 +33,14 @@ class Connection:
             raise errors.ConfigurationError("The token is empty, or holds a character that no token has.")
         # Given request by request, never to the client, so that storage URLs cannot get it.
         self._authorization = {"authorization": f"Bearer {token}"}
-        # A proxy could not reach this machine's own server, and would read the token in the clear.
-        self._http = httpx.AsyncClient(timeout=_TIMEOUT, trust_env=not _check_is_loopback(self._url))
+        is_loopback = _check_is_loopback(self._url)
+        self._http = httpx.AsyncClient(
+            timeout=_TIMEOUT,
+            # A proxy could not reach this machine's own server, and would read the token in the clear.
+            trust_env=not is_loopback,
+            # On one machine, compressing a reply takes longer than sending it whole.
+            headers={"accept-encoding": "identity"} if is_loopback else None,
+        )
 
     async def close(self) -> None:
         await self._http.aclose()
