@@ -9,7 +9,8 @@ import time
 from contextlib import AsyncExitStack, contextmanager
 from statistics import median
 
-from tests.benchmarks.harness import UNLIMITED, heading, ms, options, row, scratch, watching_the_loop
+from tests.benchmarks.bystander import standing_by
+from tests.benchmarks.harness import UNLIMITED, heading, ms, options, row, scratch
 from tests.benchmarks.vendors import running_vendors
 from tests.benchmarks.workloads import records, routes
 from tests.benchmarks.workloads.commands import Tour
@@ -20,6 +21,7 @@ from tests.support.local_server import LocalServer
 from vouchflow import Vouchflow
 from vouchflow.base import limits
 from vouchflow.local.home import Home
+from vouchflow.workflow.definition import CONTRACTS
 
 PARTS = ("executions", "routes", "commands")
 
@@ -46,36 +48,42 @@ def deployment(settings, folder, on_aws):
 
 
 async def measure(run, rounds):
-    """The median of the time, and of the longest stall of this process's event loop."""
     samples = []
     for _ in range(rounds):
-        async with watching_the_loop() as loop:
-            started = time.perf_counter()
-            await run()
-            seconds = time.perf_counter() - started
-        samples.append((seconds, loop.stall))
-    return [*map(median, zip(*samples, strict=True))]
+        started = time.perf_counter()
+        await run()
+        samples.append(time.perf_counter() - started)
+    return median(samples)
 
 
 async def time_executions(given, settings, folder, url, token):
-    clients = {"Lambda" if given.aws else "HTTP": Vouchflow.remote(url, token)}
+    """The last column is the slowest reply that another user of the server got, at the larger size."""
+    remote = Vouchflow.remote(url, token)
+    clients = {"Lambda" if given.aws else "HTTP": remote}
     if not given.aws:
         clients["Python"] = Vouchflow.local(folder / "in-process", environment=settings)
-    heading("Execution", "Sizes", *clients, *([] if given.aws else ["Longest stall of the event loop"]))
+    heading("Execution", "Sizes", *clients, *([] if given.aws else ["Longest wait of another request"]))
     rounds = 1 if given.aws or given.shrink > 1 else 3
     async with AsyncExitStack() as opened:
         for client in clients.values():
             await opened.enter_async_context(client)
+        longest_wait = None if given.aws else opened.enter_context(standing_by(url, token))
         for workload in WORKLOADS:
             if given.named not in workload.name or (given.aws and not workload.fits_the_emulator):
                 continue
-            sizes, cells = both_sizes(workload.large, given.shrink), []
+            sizes, cells, waits = both_sizes(workload.large, given.shrink), [], []
             for client in clients.values():
-                runs = [await workload.prepare(client, size, folder) for size in sizes]
-                await runs[0]()  # Imports and cold starts have a benchmark of their own.
-                (usual, _), (large, stall) = [await measure(run, rounds) for run in runs]
-                cells.append(growth(usual, large))
-            row(workload.name, "{:,}, {:,}".format(*sizes), *cells, *([] if given.aws else [ms(stall)]))
+                usual, large = [await workload.prepare(client, size, folder) for size in sizes]
+                await usual()  # Imports and cold starts have a benchmark of their own.
+                cells.append(growth(await measure(usual, rounds), await measure(large, rounds)))
+                if longest_wait and client is remote:
+                    waits.append(ms(await longest_wait(large)))
+            row(workload.name, "{:,}, {:,}".format(*sizes), *cells, *waits)
+        if not given.named:
+            used = {
+                step["capability"] async for each in remote.workflows() for step in each.definition["steps"]
+            }
+            assert used == CONTRACTS.keys(), f"Without a workload: {CONTRACTS.keys() - used}"
 
 
 def time_routes(given, sizes, url, token):
