@@ -29,7 +29,7 @@ class NotingDispatcher:
     async def start(self, state):
         pass
 
-    async def release(self, state, turns):
+    async def release(self, plan, state, turns, is_new):
         self.released += [turn.step_id for turn in turns]
 
     async def stop(self, state):

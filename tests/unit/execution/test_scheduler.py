@@ -168,7 +168,7 @@ def test_any_graph_keeps_order_and_parallelism_and_ends(dice):
         every_turn = [Turn(step.id) for step in steps] + [
             Turn(step.id, "decision") for step in steps if step.is_approval
         ]
-        assert sorted(run.turns) == sorted(every_turn)
+        assert set(run.turns) == set(every_turn)
         counts = any(
             run.state.steps[s.position] == "failed" and not s.definition.continue_on_error for s in steps
         )

@@ -18,6 +18,7 @@ from vouchflow.base.model import Failure
 from vouchflow.execution.ports import Chore, RunnerStatus, Turn
 from vouchflow.storage.ports import Key
 from vouchflow.storage.state import ExecutionState
+from vouchflow.workflow.plan import Plan
 
 logger = logging.getLogger(__name__)
 
@@ -64,7 +65,7 @@ class StepFunctionsDispatcher:
                 input=json.dumps({"executionId": state.id}),
             )
 
-    async def release(self, state: ExecutionState, turns: Sequence[Turn]) -> None:
+    async def release(self, plan: Plan, state: ExecutionState, turns: Sequence[Turn], is_new: bool) -> None:
         # Lambda freezes whatever is still in flight, so every release ends before a failure is raised.
         outcomes = await asyncio.gather(
             *(self._release(state, turn) for turn in turns), return_exceptions=True

@@ -10,6 +10,7 @@ from vouchflow.aws import items
 from vouchflow.aws.clients import AwsError, Clients, ignoring
 from vouchflow.aws.items import Item
 from vouchflow.base.errors import UnavailableError
+from vouchflow.base.limits import KIB
 from vouchflow.storage.ports import (
     LAST_CHARACTER,
     Add,
@@ -35,6 +36,9 @@ _ALONE = {"Put": "put_item", "Delete": "delete_item"}
 
 
 class DynamoTable:
+    # Each try at writing a row is billed by the kilobyte.
+    inline_bytes = 16 * KIB
+
     def __init__(self, clients: Clients, name: str) -> None:
         self._clients = clients
         self._name = name

@@ -16,11 +16,7 @@ logger = logging.getLogger(__name__)
 
 NAMESPACE = "Vouchflow"
 
-# A provider's own error message may quote the request, so only its code is logged.
-_LOGGED: dict[str, Any] = {
-    **dict.fromkeys(("capability", "provider", "model", "attempts", "latency_ms", "cost_usd"), True),
-    "error": {"code"},
-}
+_LOGGED = ("capability", "provider", "model", "attempts", "latency_ms", "cost_usd")
 
 
 def configure_logging() -> None:
@@ -65,6 +61,8 @@ class MeteredProviders(ProviderManager):
         finally:
             for call in context.calls[earlier:]:
                 self._meter.record_call(call)
+                # A provider's own error message may quote the request, so only its code is logged.
+                error = {"code": call.error.code} if call.error else None
                 logger.info(
-                    "Provider call", extra=call.model_dump(mode="json", by_alias=False, include=_LOGGED)
+                    "Provider call", extra={name: getattr(call, name) for name in _LOGGED} | {"error": error}
                 )

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import msgspec
@@ -24,12 +25,11 @@ def _spell_model(value: object) -> msgspec.Raw:
     return msgspec.Raw(value.__pydantic_serializer__.to_json(value))
 
 
-_ENCODER = msgspec.json.Encoder(enc_hook=_spell_model)
+encode: Callable[[Json], bytes] = msgspec.json.Encoder(enc_hook=_spell_model).encode
+"""Compact JSON, with non-ASCII text kept as it is."""
 
-
-def encode(value: Json) -> bytes:
-    """Compact JSON, with non-ASCII text kept as it is."""
-    return _ENCODER.encode(value)
+decode: Callable[[bytes | str | msgspec.Raw], Json] = msgspec.json.Decoder().decode
+"""Read JSON that this program wrote. For anyone else's, use `parse`."""
 
 
 def encode_within(value: Json, what: str, most_bytes: int) -> bytes:
@@ -50,11 +50,6 @@ def _is_deeper(value: Json, depth: int) -> bool:
     # Most of a large value is flat lists, such as vectors, which this passes over without a Python loop.
     is_flat = {dict, list}.isdisjoint(map(type, members))
     return depth == 0 or (not is_flat and any(_is_deeper(member, depth - 1) for member in members))
-
-
-def decode(data: bytes | str | msgspec.Raw) -> Json:
-    """Read JSON that this program wrote. For anyone else's, use `parse`."""
-    return msgspec.json.decode(data)
 
 
 def digest(value: Json) -> str:

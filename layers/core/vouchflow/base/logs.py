@@ -3,8 +3,7 @@
 import json
 import logging
 import traceback
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from contextvars import ContextVar
 from datetime import UTC, datetime
 
@@ -14,13 +13,23 @@ _ids: ContextVar[Mapping[str, object]] = ContextVar("log_ids")
 _STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime", "color_message"}
 
 
-@contextmanager
-def log_context(**ids: object) -> Iterator[None]:
-    token = _ids.set({**_ids.get({}), **ids})
-    try:
-        yield
-    finally:
-        _ids.reset(token)
+class LogContext:
+    """Within a `with`, every log line carries these ids."""
+
+    __slots__ = ("_ids", "_token")
+
+    def __init__(self, ids: Mapping[str, object]) -> None:
+        self._ids = ids
+
+    def __enter__(self) -> None:
+        self._token = _ids.set({**_ids.get({}), **self._ids})
+
+    def __exit__(self, *_: object) -> None:
+        _ids.reset(self._token)
+
+
+def log_context(**ids: object) -> LogContext:
+    return LogContext(ids)
 
 
 def _fields(record: logging.LogRecord) -> dict[str, object]:

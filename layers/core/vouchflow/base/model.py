@@ -15,7 +15,13 @@ class Model(BaseModel):
     )
 
 
-class Failure(Model):
+class Copied(Model):
+    """A shape that stored records and replies both hold. A reply gets a copy, as its caller may change it."""
+
+    model_config = ConfigDict(revalidate_instances="always")
+
+
+class Failure(Copied):
     """Why a call, a step or an execution failed."""
 
     code: str

@@ -6,7 +6,7 @@ from vouchflow.base.model import Failure
 from vouchflow.execution import webhooks
 from vouchflow.execution.results import Result
 from vouchflow.execution.scheduler import outstanding_turns
-from vouchflow.execution.scope import load_surroundings
+from vouchflow.execution.scope import Scopes
 from vouchflow.storage import executions, rollups
 from vouchflow.storage.executions import Load
 from vouchflow.storage.ports import Put, Row, Write
@@ -52,12 +52,14 @@ def needs_closing(plan: Plan, state: ExecutionState) -> bool:
     return state.was_stopped or bool(outstanding_turns(plan, state))
 
 
-async def for_ending(store: Store, plan: Plan, after: ExecutionState, unstored: Result | None) -> list[Write]:
+async def for_ending(
+    store: Store, scopes: Scopes, plan: Plan, after: ExecutionState, unstored: Result | None
+) -> list[Write]:
     """Store the output, or fail `after` if it cannot be rendered; and note who must be told."""
     writes: list[Write] = []
     if after.status == "succeeded":
         try:
-            writes.append(await _output(store, plan, after, unstored))
+            writes.append(await _output(store, scopes, plan, after, unstored))
         except (InvalidError, LimitError) as error:
             after.status = "failed"
             after.error = Failure(code=error.code, message=f"The workflow's output failed: {error.message}")
@@ -66,12 +68,14 @@ async def for_ending(store: Store, plan: Plan, after: ExecutionState, unstored: 
     return writes + await webhooks.announcing(store, after, f"execution.{after.status}")
 
 
-async def _output(store: Store, plan: Plan, state: ExecutionState, unstored: Result | None) -> Put:
+async def _output(
+    store: Store, scopes: Scopes, plan: Plan, state: ExecutionState, unstored: Result | None
+) -> Put:
     template = plan.output
-    surroundings = await load_surroundings(
-        store, plan, state, steps=template.reads_steps, with_input=template.reads_input, unstored=unstored
+    scope, _, _ = await scopes.load(
+        plan, state, template.reads_steps, template.reads_input, unstored=unstored
     )
-    output = template.render(surroundings.scope, limit=limits.EXECUTION_OUTPUT_BYTES)
+    output = template.render(scope, limit=limits.EXECUTION_OUTPUT_BYTES)
     data = jsondata.encode_within(output, "It", limits.EXECUTION_OUTPUT_BYTES)
     body = await store.bodies.store(executions.folder(state.id), data)
     return Put(executions.output_key(state.id), body.encode())

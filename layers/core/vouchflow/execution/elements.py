@@ -72,8 +72,8 @@ async def gathered(
     except LimitError as error:
         result.error = failure_of(error)
     else:
-        kept = {index: None if element.error else element.output for index, element in enumerate(elements)}
-        output: JsonObject = {"items": list((await bodies.load_all(kept)).values())}
+        kept = [None if element.error else element.output for element in elements]
+        output: JsonObject = {"items": await bodies.load_all(kept)}
         if may_lose_some:
             output["errors"] = [{"index": index, **error.model_dump()} for index, error in errors.items()]
         result.output = await bodies.store(executions.folder(state.id), jsondata.encode(output))

@@ -3,18 +3,20 @@
 import logging
 import math
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from functools import partial
 from typing import Any, Literal, TypeVar
 
 from vouchflow.base.errors import UnavailableError
 from vouchflow.base.model import Failure
 from vouchflow.execution import bookkeeping, events
+from vouchflow.execution.admissions import Admissions
 from vouchflow.execution.plans import Plans
 from vouchflow.execution.ports import Dispatcher, Turn
+from vouchflow.execution.recent import Recent
 from vouchflow.execution.results import Result, storing
 from vouchflow.execution.scheduler import advance, outstanding_turns
+from vouchflow.execution.scope import Scopes
 from vouchflow.execution.watchers import Watchers
 from vouchflow.storage import audit, executions
 from vouchflow.storage.bodies import Body
@@ -37,13 +39,20 @@ _RUNNER_ENDINGS = {
 }
 
 
-@contextmanager
-def left_to_the_sweep(failure: str) -> Iterator[None]:
-    """For what follows a stored change. The change stands, and the sweep makes up for what fails here."""
-    try:
-        yield
-    except UnavailableError as error:
-        _log.warning(failure, extra={"cause": error.message})
+class LeftToTheSweep:
+    """A `with` for what follows a stored change. The change stands, and the sweep makes up for what fails."""
+
+    def __init__(self, failure: str) -> None:
+        self._failure = failure
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if isinstance(error, UnavailableError):
+            _log.warning(self._failure, extra={"cause": error.message})
+            return True
+        return False
 
 
 class Engine:
@@ -52,14 +61,17 @@ class Engine:
         self._table = store.table
         self._dispatcher = dispatcher
         self._slots = slots
+        self._admissions = Admissions(store.table, slots, partial(self.apply, event=events.Admitted()))
         self.plans = Plans(store)
+        self.recent = Recent(store.table)
+        self.scopes = Scopes(store.bodies, self.recent)
         self.watchers = Watchers(store.executions)
 
     async def state(self, execution_id: str) -> ExecutionState | None:
         return await self._store.executions.state(execution_id)
 
-    async def plan(self, state: ExecutionState) -> Plan:
-        return await self.plans.get(state.workflow_id, state.workflow_version)
+    def plan(self, state: ExecutionState) -> Awaitable[Plan]:
+        return self.plans.get(state.workflow_id, state.workflow_version)
 
     async def output(self, state: ExecutionState) -> Body | None:
         return await self._store.executions.output(state.id)
@@ -73,18 +85,14 @@ class Engine:
         is_next = load.running < self._slots and not load.queued
         if is_next and (admitted := advance(plan, state, events.Admitted(), time.time())):
             state, turns = admitted
-        await self._table.write(
-            [
-                executions.storing(state, over=ABSENT),
-                Put(executions.request_key(state.id), request.encode()),
-                *bookkeeping.for_status(None, state, load_row),
-                *writes,
-            ]
-        )
-        with left_to_the_sweep("An execution was stored, but not started"):
+        stored = executions.storing(state, over=ABSENT)
+        requested = Put(executions.request_key(state.id), request.encode())
+        await self._table.write([stored, requested, *bookkeeping.for_status(None, state, load_row), *writes])
+        self.recent.note_start(state, stored.body, request, len(requested.body))
+        with LeftToTheSweep("An execution was stored, but not started"):
             await self._dispatcher.start(state)
             if turns:
-                await self._dispatcher.release(state, turns)
+                await self._dispatcher.release(plan, state, turns, is_new=True)
             else:
                 await self.admit()
 
@@ -96,36 +104,40 @@ class Engine:
         writes: Sequence[Write] = (),
     ) -> ExecutionState | None:
         """Store the event's outcome with `result` and `writes`. If it changes nothing, store nothing and give None."""
-        writes = [*writes, storing(execution_id, result)] if result else writes
-        change = await retry_on_conflict(lambda: self._try(execution_id, event, result, writes))
+        if result:
+            stored = storing(execution_id, result)
+            writes = [*writes, stored]
+        change = await retry_on_conflict(partial(self._try, execution_id, event, result, writes))
         if change is None:
             return None
-        before, after, turns = change
+        plan, before, after, turns = change
+        if result:
+            self.recent.note_result(execution_id, result, len(stored.body))
         self.watchers.tell(after)
         has_just_ended = after.has_ended and not before.has_ended
-        with left_to_the_sweep("A change was stored, but not acted on"):
+        with LeftToTheSweep("A change was stored, but not acted on"):
             if turns and not has_just_ended:
-                await self._dispatcher.release(after, turns)
+                await self._dispatcher.release(plan, after, turns, is_new=True)
             if before.status == "running" and after.status != "running":
                 await self.admit()
             if after.has_webhook and (has_just_ended or isinstance(event, events.ApprovalAsked)):
                 await self._dispatcher.defer("webhooks")
             # Last, because closing may cancel the very task that runs this.
-            if has_just_ended and bookkeeping.needs_closing(await self.plan(after), after):
+            if has_just_ended and bookkeeping.needs_closing(plan, after):
                 await self.close(after)
         return after
 
     async def _try(
         self, execution_id: str, event: events.Event, result: Result | None, given: Sequence[Write]
-    ) -> tuple[ExecutionState, ExecutionState, list[Turn]] | None:
+    ) -> tuple[Plan, ExecutionState, ExecutionState, list[Turn]] | None:
         row = await self._table.peek(executions.state_key(execution_id))
         if row is None:
             return None
-        before = ExecutionState.decode(row)
+        before = self.recent.state_in(execution_id, row)
         plan = await self.plan(before)
         advanced = advance(plan, before, event, time.time())
         if advanced is None:
-            # `peek` may have shown a write that then fails, so only a durable state can turn an event away.
+            # `peek` only guesses, so only a durable state can turn an event away.
             durable = await self._store.executions.states([execution_id])
             if durable and advance(plan, durable[0], event, time.time()):
                 raise WriteConflictError
@@ -138,40 +150,28 @@ class Engine:
             writes += bookkeeping.for_approvals(self._store, before, after)
         if after.status != before.status:
             if after.has_ended:
-                writes += await bookkeeping.for_ending(self._store, plan, after, result)
+                writes += await bookkeeping.for_ending(self._store, self.scopes, plan, after, result)
             load_row = await self._table.peek(LOAD_KEY)
             if isinstance(event, events.Admitted) and bookkeeping.read_load(load_row).running >= self._slots:
                 return None
             writes += bookkeeping.for_status(before, after, load_row)
-        await self._table.write([executions.storing(after, over=row.version), *writes])
-        return before, after, turns
+        stored = executions.storing(after, over=row.version)
+        self.recent.note_state(after, stored.body)
+        await self._table.write([stored, *writes])
+        return plan, before, after, turns
 
-    async def admit(self) -> None:
-        """Give free slots to the executions that have been queued longest."""
-        if await self._can_admit():
-            async for execution_id in self._store.executions.ids("queued"):
-                try:
-                    await self.apply(execution_id, events.Admitted())
-                except UnavailableError as error:
-                    # A damaged one would hold up the queue for ever. The sweep logs it.
-                    if error.code != "store_corrupt":
-                        raise
-                if not await self._can_admit():
-                    return
-
-    async def _can_admit(self) -> bool:
-        load = bookkeeping.read_load(await self._table.peek(LOAD_KEY))
-        return load.queued > 0 and load.running < self._slots
+    def admit(self) -> Awaitable[None]:
+        return self._admissions.fill_slots()
 
     async def resend(self, state: ExecutionState) -> None:
         """Repeat what the stored state calls for, in case whoever stored it died before acting."""
         if state.status != "running":
             await self.admit()
         # A timed-out execution has failed, and its runner must get to the end to fail in the same way.
-        if state.status not in ("cancelled", "interrupted") and (
-            turns := outstanding_turns(await self.plan(state), state)
-        ):
-            await self._dispatcher.release(state, turns)
+        if state.status not in ("cancelled", "interrupted"):
+            plan = await self.plan(state)
+            if turns := outstanding_turns(plan, state):
+                await self._dispatcher.release(plan, state, turns, is_new=False)
         if state.was_stopped:
             await self._dispatcher.stop(state)
 

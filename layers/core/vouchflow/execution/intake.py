@@ -4,24 +4,16 @@ Expect every delivery to come twice.
 """
 
 import time
-from typing import NamedTuple
 
 from vouchflow.base.model import Failure
 from vouchflow.execution.engine import Engine
 from vouchflow.execution.job import Job
 from vouchflow.execution.recorder import Recorder
 from vouchflow.execution.results import Unit
-from vouchflow.execution.scope import load_surroundings
 from vouchflow.storage.state import ExecutionState
 from vouchflow.storage.store import Store
 from vouchflow.verification.verify import check
 from vouchflow.workflow.plan import Plan, PlannedStep
-
-
-class RunningStep(NamedTuple):
-    state: ExecutionState
-    plan: Plan
-    step: PlannedStep
 
 
 class Intake:
@@ -31,7 +23,7 @@ class Intake:
 
     async def running(
         self, execution_id: str, step_id: str, state: ExecutionState | None = None
-    ) -> RunningStep | None:
+    ) -> tuple[ExecutionState, Plan, PlannedStep] | None:
         """The step, if it is running. Otherwise, do what a late or repeated delivery calls for."""
         state = state or await self._engine.state(execution_id)
         if state is None:
@@ -42,31 +34,38 @@ class Intake:
         if state.is_overdue(time.time()):
             await self._engine.expire(execution_id)
         elif status == "running":
-            return RunningStep(state, plan, step)
+            return state, plan, step
         elif status in ("succeeded", "failed", "waiting") or (status == "skipped" and step.definition.when):
             # An earlier delivery stored the outcome, and may have died before it released what follows.
             await self._engine.resend(state)
         return None
 
     async def load(
-        self, execution_id: str, step_id: str, state: ExecutionState | None = None, *, with_reads: bool = True
+        self,
+        execution_id: str,
+        step_id: str,
+        released_in: ExecutionState | None = None,
+        *,
+        with_reads: bool = True,
     ) -> Job | None:
-        """A job that keeps crashing is loaded without what it reads, since that may be the cause."""
-        running = await self.running(execution_id, step_id, state)
+        """`released_in` is the state whose write has only just released the step, so nothing is stored of it.
+
+        A job that keeps crashing is loaded without what it reads, since that may be the cause.
+        """
+        running = await self.running(execution_id, step_id, released_in)
         if running is None:
             return None
         state, plan, step = running
-        surroundings = await load_surroundings(
-            self._store,
+        scope, request, progress = await self._engine.scopes.load(
             plan,
             state,
-            steps=step.reads_steps if with_reads else (),
-            with_input=with_reads and step.reads_input,
-            progress_of=step_id,
+            step.reads_steps if with_reads else (),
+            with_reads and step.reads_input,
+            progress_of=None if released_in else step_id,
         )
-        if surroundings.progress and surroundings.progress.status != "running":
+        if progress and progress.status != "running":
             return None  # It has ended since the state was read.
-        return Job(state, plan, step, Unit(step_id), *surroundings)
+        return Job(state, plan, step, Unit(step_id), scope, request, progress)
 
     async def skip_unless_wanted(self, job: Job) -> bool:
         """Skip the step unless its `when` holds. Gives whether it did."""
@@ -77,5 +76,6 @@ class Intake:
 
     async def fail(self, job: Job, error: Failure) -> None:
         recorder = Recorder(self._store, self._engine, job)
-        await recorder.restore()
+        if job.progress:
+            await recorder.restore(job.progress)
         await recorder.finish("failed", error)

@@ -1,8 +1,10 @@
 """What the worker is given to do."""
 
 import time
-from dataclasses import dataclass, field, replace
 from typing import Self
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from vouchflow.base import jsondata, limits
 from vouchflow.base.jsondata import Json, JsonObject
@@ -12,8 +14,7 @@ from vouchflow.storage.state import ExecutionState
 from vouchflow.workflow.plan import Plan, PlannedStep
 
 
-@dataclass(slots=True)
-class Job:
+class Job(Struct):
     """A unit of work, with all that it reads. `progress` is what an earlier delivery stored of it."""
 
     state: ExecutionState

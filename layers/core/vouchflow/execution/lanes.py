@@ -111,7 +111,7 @@ class LaneRunner:
 
     async def _element_in(self, job: Job, lane: int) -> int | None:
         running = await self._intake.running(job.state.id, job.step.id)
-        return running.state.fans[job.step.position].lanes[lane] if running else None
+        return running[0].fans[job.step.position].lanes[lane] if running else None
 
     async def _element_job(self, job: Job, index: int, item: Json) -> Job:
         element = job.for_element(index, item)

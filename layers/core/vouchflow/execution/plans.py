@@ -4,11 +4,12 @@ import asyncio
 from collections import OrderedDict
 
 from vouchflow.base.errors import NotFoundError
-from vouchflow.base.limits import MIB
+from vouchflow.base.limits import KIB, MIB
 from vouchflow.storage.store import Store
 from vouchflow.workflow.plan import Plan
 
 _MOST_PLANS = 256
+_QUICK_BYTES = 16 * KIB
 _MOST_DEFINITION_BYTES = 8 * MIB
 
 
@@ -27,7 +28,8 @@ class Plans:
             raise NotFoundError(f"The workflow has no version {version}.")
         definition = await self._store.bodies.load(stored.definition)
         # A very large one takes long enough to hold up every other execution.
-        plan = await asyncio.to_thread(Plan, definition) if stored.definition.blob else Plan(definition)
+        is_quick = stored.definition.size <= _QUICK_BYTES
+        plan = Plan(definition) if is_quick else await asyncio.to_thread(Plan, definition)
         self._recent[key] = plan, stored.definition.size
         while len(self._recent) > _MOST_PLANS or self._bytes_held() > _MOST_DEFINITION_BYTES:
             self._recent.popitem(last=False)

@@ -1,9 +1,12 @@
 """What a deployment must provide to run things. Every call may be repeated, and is then harmless."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Literal, NamedTuple, Protocol, TypeAlias
+from typing import Literal, Protocol, TypeAlias
+
+from msgspec import Struct
 
 from vouchflow.storage.state import ExecutionState
+from vouchflow.workflow.plan import Plan
 
 Chore: TypeAlias = Literal["webhooks", "purge"]
 RunnerStatus: TypeAlias = Literal["alive", "not_started", "stopped", "lost"]
@@ -12,7 +15,7 @@ Guard: TypeAlias = Callable[[str, Callable[[], Awaitable[None]]], Awaitable[None
 """Runs a unit's work while no other delivery of it does, and drops it if the execution ends."""
 
 
-class Turn(NamedTuple):
+class Turn(Struct, frozen=True, gc=False):
     """Something that a step waits for: its `start`, or for an approval the `decision` as well."""
 
     step_id: str
@@ -28,8 +31,11 @@ class Dispatcher(Protocol):
         """Have a stored execution's runner stand by for its turns."""
         ...
 
-    async def release(self, state: ExecutionState, turns: Sequence[Turn]) -> None:
-        """Let these turns go on. A step that has already ended does nothing with its turn."""
+    async def release(self, plan: Plan, state: ExecutionState, turns: Sequence[Turn], is_new: bool) -> None:
+        """Let these turns go on. A step that has already ended does nothing with its turn.
+
+        With `is_new`, the write that released them has only just ended, so none can have been taken yet.
+        """
         ...
 
     async def stop(self, state: ExecutionState) -> None:

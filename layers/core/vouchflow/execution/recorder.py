@@ -18,7 +18,6 @@ from vouchflow.execution.reuse import cache_key, caching
 from vouchflow.execution.tally import counting_call, tally_calls, total_cost
 from vouchflow.providers.calls import CallRecord
 from vouchflow.storage import executions
-from vouchflow.storage.bodies import Body
 from vouchflow.storage.ports import Delete, Write
 from vouchflow.storage.store import Store
 from vouchflow.verification.report import Report
@@ -45,19 +44,18 @@ class Recorder:
         self.report: Report | None = None
         self.rounds: list[Round] = []
 
-    async def restore(self) -> None:
+    async def restore(self, progress: Result) -> None:
         """Take up the calls and the rejected answers that an earlier delivery stored."""
-        if progress := self._job.progress:
-            calls = await self._store.bodies.load(progress.calls) or ()
-            self.calls = [CallRecord.model_validate(call) for call in calls]
-            self._calls_stored = len(self.calls)
-            if progress.evidence:
-                evidence = Evidence.model_validate(await self._store.bodies.load(progress.evidence))
-                self.report, self.rounds = evidence.report, evidence.rounds
-                self.output = await self._store.bodies.load(progress.output)
+        calls = await self._store.bodies.load(progress.calls) or ()
+        self.calls = [CallRecord.from_json(call) for call in calls]
+        self._calls_stored = len(self.calls)
+        if progress.evidence:
+            evidence = Evidence.model_validate(await self._store.bodies.load(progress.evidence))
+            self.report, self.rounds = evidence.report, evidence.rounds
+            self.output = await self._store.bodies.load(progress.output)
 
-    async def finish(self, status: events.Outcome, error: Failure | None = None) -> None:
-        await self._persistently(status, error)
+    def finish(self, status: events.Outcome, error: Failure | None = None) -> Awaitable[None]:
+        return self._persistently(status, error)
 
     async def checkpoint(self) -> None:
         """Store the calls made so far, so that a crash cannot have them paid for again."""
@@ -121,6 +119,15 @@ class Recorder:
             tally.provider, tally.model, tally.is_mock = earlier.provider, earlier.model, earlier.is_mock
         report = self.report
         evidence = Evidence(report=report, rounds=self.rounds) if report else None
+        input_body, output_body, calls_body, evidence_body = await self._store.bodies.store_all(
+            executions.folder(self._job.state.id),
+            [
+                self.input,
+                None if self.output is None else jsondata.encode(self.output),
+                jsondata.encode(self.calls) if self.calls else None,
+                jsondata.encode(evidence) if evidence else None,
+            ],
+        )
         return Result(
             step_id=self._job.unit.step_id,
             element=self._job.unit.element,
@@ -134,11 +141,8 @@ class Recorder:
             fingerprint=self.fingerprint,
             passed=report.passed if report else None,
             assessment=report.assessment if report else None,
-            input=await self._body(self.input) if self.input else None,
-            output=await self._body(jsondata.encode(self.output)) if self.output is not None else None,
-            calls=await self._body(jsondata.encode(self.calls)) if self.calls else None,
-            evidence=await self._body(jsondata.encode(evidence)) if evidence else None,
+            input=input_body,
+            output=output_body,
+            calls=calls_body,
+            evidence=evidence_body,
         )
-
-    async def _body(self, data: bytes) -> Body:
-        return await self._store.bodies.store(executions.folder(self._job.state.id), data)

@@ -1,6 +1,6 @@
 """What a step, or one element of a `forEach` step, came to."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from vouchflow.base.jsondata import Json
 from vouchflow.base.model import Failure, Model
@@ -16,7 +16,7 @@ from vouchflow.verification.report import Assessment, Check, Report
 _PREFIX = "result:"
 
 
-class Unit(NamedTuple):
+class Unit(Struct, frozen=True, gc=False):
     """One piece of work: a step, or one of its elements."""
 
     step_id: str
@@ -80,10 +80,6 @@ class Results:
         # Unlike `get`, this waits for a write whose writer was cancelled, which may yet go through.
         rows = await self._table.get_many([result_key(execution_id, unit)])
         return next(map(Result.decode, rows.values()), None)
-
-    async def of_steps(self, execution_id: str, step_ids: list[str]) -> dict[str, Result]:
-        rows = await self._table.get_many([result_key(execution_id, step_id) for step_id in step_ids])
-        return {result.step_id: result for result in map(Result.decode, rows.values())}
 
     async def of_elements(self, execution_id: str, step_id: str) -> list[Result]:
         """In the order of the list."""

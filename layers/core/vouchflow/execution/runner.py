@@ -16,14 +16,18 @@ class StepRunner:
         self._approvals = approvals
 
     async def run_step(
-        self, execution_id: str, step_id: str, guard: Guard | None = None, state: ExecutionState | None = None
+        self,
+        execution_id: str,
+        step_id: str,
+        guard: Guard | None = None,
+        released_in: ExecutionState | None = None,
     ) -> None:
-        """Run a plain step, or ask for an approval. A caller that has just read the `state` spares a read."""
+        """Run a plain step, or ask for an approval. `released_in` is as for `Intake.load`."""
         if guard:
             await guard(step_id, lambda: self.run_step(execution_id, step_id))
-        elif job := await self._intake.load(execution_id, step_id, state):
+        elif job := await self._intake.load(execution_id, step_id, released_in):
             try:
-                if await self._intake.skip_unless_wanted(job):
+                if job.step.definition.when and await self._intake.skip_unless_wanted(job):
                     return
                 if job.step.is_approval:
                     await self._approvals.ask(job)

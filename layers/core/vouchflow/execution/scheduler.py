@@ -1,5 +1,7 @@
 """Decides what runs: dependencies, parallelism, skips and endings. It is pure, so both deployments agree."""
 
+from collections.abc import Iterable
+
 from vouchflow.base import limits
 from vouchflow.base.model import Failure
 from vouchflow.execution import events
@@ -26,7 +28,7 @@ def advance(
     elif not state.has_ended:
         if isinstance(event, events.StepEnded | events.ApprovalEnded) and plan.steps[event.step].is_approval:
             turns.append(Turn(plan.steps[event.step].id, "decision"))
-        turns += _release_ready_steps(plan, state, now)
+        turns += _release_ready_steps(plan, state, _candidates(plan, before, state, event), now)
         _set_status(state, _status_of(state), now)
     return state, turns
 
@@ -118,17 +120,29 @@ def _note_failure(state: ExecutionState, step: PlannedStep, error: Failure | Non
         state.error = Failure(code=error.code, message=f"Step {step.id!r} failed: {error.message}")
 
 
-def _release_ready_steps(plan: Plan, state: ExecutionState, now: float) -> list[Turn]:
+def _candidates(
+    plan: Plan, before: ExecutionState, after: ExecutionState, event: events.Event
+) -> Iterable[int]:
+    """The steps that the event may have released or skipped, in topological order."""
+    # While a seat was free no ready step waited, so only those that need this one can be ready now.
+    had_free_seat = len(before.running_since) < plan.definition.max_parallelism
+    if had_free_seat and isinstance(event, events.StepEnded) and not (after.error or after.skip_reasons):
+        return plan.dependents[event.step]
+    return range(after.steps.index("pending"), len(after.steps)) if "pending" in after.steps else ()
+
+
+def _release_ready_steps(
+    plan: Plan, state: ExecutionState, candidates: Iterable[int], now: float
+) -> list[Turn]:
     """One pass is enough: in topological order, a skip is seen by the steps that follow it."""
     statuses = state.steps
     seats = plan.definition.max_parallelism - len(state.running_since)
     can_skip = bool(state.error or state.skip_reasons)
     turns = []
-    first = statuses.index("pending") if "pending" in statuses else len(statuses)
-    for step in plan.steps[first:]:
-        position = step.position
+    for position in candidates:
         if statuses[position] != "pending":
             continue
+        step = plan.steps[position]
         if can_skip and (reason := _reason_to_skip(plan, state, step)):
             statuses[position] = "skipped"
             state.skip_reasons[position] = reason

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from functools import reduce
-from itertools import pairwise
-from operator import add
 
 from vouchflow.providers.calls import CallRecord, Fallback
-from vouchflow.providers.pricing import add_costs
+from vouchflow.providers.pricing import add_costs, add_usage
 from vouchflow.sdk import Usage
 from vouchflow.storage import rollups
 from vouchflow.storage.ports import Add
@@ -37,22 +35,18 @@ def total_cost(priced: Iterable[CallRecord | Tally]) -> float | None:
 
 def tally_calls(capability: str, calls: Sequence[CallRecord]) -> Tally:
     """A research tool's calls count towards usage and cost, but are not the step's own attempts."""
-    own = [call for call in calls if call.capability == capability]
-    fallbacks = [
-        Fallback(provider=call.provider, error=call.error)
-        for call, following in pairwise(own)
-        if call.error and following.provider != call.provider
-    ]
-    return Tally(
-        provider=own[-1].provider if own else None,
-        model=own[-1].model if own else None,
-        calls=len(calls),
-        attempts=sum(call.attempts for call in own),
-        fallbacks=fallbacks[:_MOST_FALLBACKS] or None,
-        usage=_total_usage(call.usage for call in calls),
-        cost_usd=total_cost(calls),
-        is_mock=any(call.is_mock for call in calls),
-    )
+    tally, last = Tally(calls=len(calls), cost_usd=0.0), None
+    for call in calls:
+        tally.cost_usd = add_costs(tally.cost_usd, call.cost_usd)
+        tally.usage = add_usage(tally.usage, call.usage)
+        tally.is_mock |= call.is_mock
+        if call.capability == capability:
+            if last and last.error and last.provider != call.provider:
+                fallback = Fallback(provider=last.provider, error=last.error)
+                tally.fallbacks = [*(tally.fallbacks or ()), fallback][:_MOST_FALLBACKS]
+            tally.provider, tally.model, last = call.provider, call.model, call
+            tally.attempts += call.attempts
+    return tally
 
 
 def combine_tallies(tallies: Sequence[Tally]) -> Tally:
@@ -66,19 +60,15 @@ def combine_tallies(tallies: Sequence[Tally]) -> Tally:
         calls=sum(tally.calls for tally in tallies),
         attempts=sum(tally.attempts for tally in tallies),
         fallbacks=list(fallbacks.values())[:_MOST_FALLBACKS] or None,
-        usage=_total_usage(tally.usage for tally in tallies),
+        usage=reduce(add_usage, (tally.usage for tally in tallies), None),
         cost_usd=total_cost(tallies),
         is_mock=any(tally.is_mock for tally in tallies),
     )
 
 
-def _total_usage(usages: Iterable[Usage | None]) -> Usage | None:
-    known = [usage for usage in usages if usage]
-    return reduce(add, known) if known else None
-
-
 def counting_call(call: CallRecord, owner: str, now: float) -> Add:
-    amounts = {"calls": 1, **rollups.timing(call.latency_ms)}
+    # Each call is in one latency bucket, so the buckets count the calls too.
+    amounts = rollups.timing(call.latency_ms)
     if call.error:
         amounts["errors"] = 1
     if call.usage:

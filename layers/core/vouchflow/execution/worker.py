@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+from vouchflow.base.deadlines import Deadlines
 from vouchflow.base.errors import UnavailableError, VouchflowError
 from vouchflow.base.logs import log_context
 from vouchflow.base.model import Failure
@@ -38,6 +39,7 @@ class Worker:
         self._engine = engine
         self._providers_for = providers_for
         self._reuse = Reuse(store)
+        self._deadlines = Deadlines()
 
     async def perform(self, job: Job) -> None:
         recorder = Recorder(self._store, self._engine, job)
@@ -58,9 +60,10 @@ class Worker:
         now = time.time()
         own_deadline = now + job.step.definition.timeout_ms / 1000
         deadline = min(own_deadline, job.state.deadline or own_deadline)
-        await recorder.restore()
+        if job.progress:
+            await recorder.restore(job.progress)
         try:
-            async with asyncio.timeout(deadline - now):
+            with self._deadlines.after(deadline - now):
                 await self._produce(job, recorder, deadline)
         except TimeoutError:
             if deadline == own_deadline:

@@ -16,6 +16,7 @@ from typing import Any, TypeAlias
 
 from msgspec import Struct
 
+from vouchflow.base.limits import KIB
 from vouchflow.local import database
 from vouchflow.storage.ports import (
     ABSENT,
@@ -33,6 +34,7 @@ from vouchflow.storage.ports import (
 
 _LOCK_WAIT_SECONDS = 30
 _TIDY_EVERY_SECONDS = 60
+_MOST_SWAPPED_ROWS = 500
 
 _LIVE = "(expires_at IS NULL OR expires_at > ?)"
 _GET = f"SELECT body, version FROM rows WHERE partition = ? AND sort = ? AND {_LIVE}"
@@ -41,16 +43,18 @@ _PAGE = f"SELECT sort, body, version FROM rows WHERE partition = ? AND sort >= ?
 _COUNTERS = (
     f"SELECT sort, name, total FROM counters WHERE partition = ? AND sort >= ? AND sort < ? AND {_LIVE}"
 )
-_PUT = """INSERT INTO rows VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+# Python binds None many times slower than a number, so 0 stands for no expiry.
+_PUT = """INSERT INTO rows VALUES (?, ?, ?, nullif(?, 0), ?) ON CONFLICT DO UPDATE
           SET version = excluded.version, expires_at = excluded.expires_at, body = excluded.body"""
 _DELETE = "DELETE FROM rows WHERE partition = ? AND sort = ?"
-_ADD = "INSERT INTO counters VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET total = total + excluded.total"
+_ADD = """INSERT INTO counters VALUES (?, ?, ?, nullif(?, 0), ?) ON CONFLICT DO UPDATE
+          SET total = total + excluded.total"""
 _TOTALS = "SELECT name, total FROM counters WHERE partition = ? AND sort = ?"
 
 _Changes: TypeAlias = dict[Key, tuple[Put | Delete, int]]
 """The last change to each row in a commit, with the version that it leaves."""
-_Amounts: TypeAlias = defaultdict[tuple[str, str, str, int | None], int]
-"""What a commit adds, by partition, sort key, name and expiry."""
+_Amounts: TypeAlias = defaultdict[tuple[Key, str, int], int]
+"""What a commit adds, by key, name and expiry."""
 
 
 @cache
@@ -58,7 +62,7 @@ def _get_many(count: int) -> str:
     return f"SELECT sort, body, version FROM rows WHERE partition = ? AND sort IN ({','.join('?' * count)}) AND {_LIVE}"
 
 
-class _Batch(Struct):
+class _Batch(Struct, gc=False):
     """One call to `write`. Its rows get `version`, and `totals` receives the counters that it added to."""
 
     writes: Sequence[Write]
@@ -68,11 +72,16 @@ class _Batch(Struct):
 
 
 class SqliteTable:
+    # A file costs two more syncs. But whoever watches an execution reads its rows whole, again and again.
+    inline_bytes = 64 * KIB
+
     def __init__(self, path: Path) -> None:
         self._path = path
         self._connection = database.connect(path)
         self._queue: list[_Batch] = []
         self._queued_rows: dict[Key, Row | None] = {}
+        self._swapped_rows: dict[Key, Row] = {}
+        """What conditional writes have lately stored. The next write to such a row starts from there."""
         self._locked_out_since: float | None = None
         self._tidied_at = 0.0
 
@@ -80,18 +89,22 @@ class SqliteTable:
         self._connection.close()
 
     async def get(self, key: Key) -> Row | None:
-        found = await self._select(_GET, (*key, time.time()))
+        self._swapped_rows.pop(key, None)
+        found = await self._select(_GET, (key.partition, key.sort, time.time()))
         return Row(key, *found[0]) if found else None
 
     async def peek(self, key: Key) -> Row | None:
-        return self._queued_rows[key] if key in self._queued_rows else await self.get(key)
+        if key in self._queued_rows:
+            return self._queued_rows[key]
+        return self._swapped_rows.get(key) or await self.get(key)
 
     async def get_many(self, keys: Sequence[Key]) -> dict[Key, Row]:
         if not self._queued_rows.keys().isdisjoint(keys):
             await self._enqueue(())
         sorts: dict[str, list[str]] = {}
-        for partition, sort in keys:
-            sorts.setdefault(partition, []).append(sort)
+        for key in keys:
+            self._swapped_rows.pop(key, None)
+            sorts.setdefault(key.partition, []).append(key.sort)
         found = {}
         for partition, wanted in sorts.items():
             for sort, body, version in await self._select(
@@ -174,6 +187,8 @@ class SqliteTable:
         except Exception as error:
             # Raised in a callback, it would leave every writer waiting for ever.
             outcomes = [error] * len(self._queue)
+        if any(outcomes) or len(self._swapped_rows) > _MOST_SWAPPED_ROWS:
+            self._swapped_rows.clear()
         for batch, outcome in zip(self._queue, outcomes, strict=True):
             if batch.done.cancelled():
                 continue
@@ -205,12 +220,13 @@ class SqliteTable:
                 elif isinstance(write, Delete):
                     changes[write.key] = write, ABSENT
                 elif isinstance(write, Add):
+                    key, expires_at = write.key, write.expires_at or 0
                     for name, amount in write.amounts.items():
-                        amounts[*write.key, name, write.expires_at] += amount
+                        amounts[key, name, expires_at] += amount
                     if totals is not None:
-                        stored = dict(self._connection.execute(_TOTALS, write.key))
+                        stored = dict(self._connection.execute(_TOTALS, (key.partition, key.sort)))
                         for name in write.amounts:
-                            totals[name] = stored.get(name, 0) + amounts[*write.key, name, write.expires_at]
+                            totals[name] = stored.get(name, 0) + amounts[key, name, expires_at]
         self._store(changes, amounts)
         self._tidy(now)
         return outcomes
@@ -231,18 +247,27 @@ class SqliteTable:
     def _version(self, key: Key, changes: _Changes, now: float) -> int:
         if key in changes:
             return changes[key][1]
-        found = self._connection.execute(_VERSION, (*key, now)).fetchone()
+        found = self._connection.execute(_VERSION, (key.partition, key.sort, now)).fetchone()
         return found[0] if found else ABSENT
 
     def _store(self, changes: _Changes, amounts: _Amounts) -> None:
-        execute = self._connection.execute
+        puts, deletions = [], []
         for key, (change, version) in changes.items():
-            if isinstance(change, Put):
-                execute(_PUT, (*key, version, change.expires_at, change.body))
-            else:
-                execute(_DELETE, key)
-        for counter, amount in amounts.items():
-            execute(_ADD, (*counter, amount))
+            self._swapped_rows.pop(key, None)
+            if isinstance(change, Delete):
+                deletions.append((key.partition, key.sort))
+                continue
+            # As with None, binding `bytes` is slow.
+            puts.append((key.partition, key.sort, version, change.expires_at or 0, bytearray(change.body)))
+            if change.expect is not None and change.expires_at is None:
+                self._swapped_rows[key] = Row(key, change.body, version)
+        additions = [
+            (key.partition, key.sort, name, expires_at, amount)
+            for (key, name, expires_at), amount in amounts.items()
+        ]
+        for statement, rows in (_PUT, puts), (_DELETE, deletions), (_ADD, additions):
+            if rows:
+                self._connection.executemany(statement, rows)
 
     def _tidy(self, now: float) -> None:
         if now - self._tidied_at > _TIDY_EVERY_SECONDS:

@@ -1,14 +1,16 @@
 """What the engine hands the provider manager for a call, and what it learns back."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
+from msgspec import Struct
+
 from vouchflow.base.errors import NotFoundError
 from vouchflow.base.jsondata import Json
-from vouchflow.base.model import Failure, Model
+from vouchflow.base.model import Copied, Failure
 from vouchflow.sdk import Usage
+from vouchflow.storage.records import Record
 
 
 class Route(NamedTuple):
@@ -17,15 +19,15 @@ class Route(NamedTuple):
     is_mock: bool
 
 
-class Fallback(Model):
+class Fallback(Copied):
     """A provider that failed, after which another was tried."""
 
     provider: str
     error: Failure
 
 
-class CallRecord(Model):
-    """One provider's part in a call. `attempts` counts the requests sent; a null cost is unknown."""
+class CallRecord(Record, kw_only=True):
+    """One provider's part in a call. Callers are shown it as `views.CallRecord`."""
 
     capability: str
     provider: str
@@ -70,8 +72,7 @@ async def _go_ahead() -> None:
     pass
 
 
-@dataclass(slots=True)
-class CallContext:
+class CallContext(Struct):
     deadline: float
     """In epoch seconds."""
 
@@ -80,7 +81,7 @@ class CallContext:
     provider: str | None = None
     """The instance that the step pins."""
 
-    calls: list[CallRecord] = field(default_factory=list)
+    calls: list[CallRecord] = []
     """The manager adds to these, also when the call fails or is cancelled."""
 
     read_file: Callable[[str], Awaitable[File]] = _no_files

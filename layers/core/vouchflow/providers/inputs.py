@@ -47,7 +47,7 @@ async def read_input(capability: Capability, data: JsonObject) -> Model:
 
 async def make_request(given: Model, visit: Visit) -> Model:
     provider = visit.instance.provider
-    if isinstance(given, GenerateInput):
+    if type(given) is GenerateInput:
         return GenerateRequest(
             prompt=given.prompt,
             system=given.system,
@@ -57,13 +57,13 @@ async def make_request(given: Model, visit: Visit) -> Model:
             schema=given.json_schema,
             documents=await _documents(given.attachments, visit) if given.attachments else [],
         )
-    if isinstance(given, ExtractInput):
+    if type(given) is ExtractInput:
         if given.tools and not getattr(provider, "tool_use", False):
             raise ProviderError("invalid_input", f"{visit.instance.name} cannot research with tools.")
         text = [] if given.text is None else [Attachment(text=given.text, label="Text")]
         documents = await _documents([*text, *given.attachments], visit)
         return ExtractRequest(schema=given.json_schema, instructions=given.instructions, documents=documents)
-    if isinstance(given, DecideInput) and (most := getattr(provider, "max_options", None)):
+    if type(given) is DecideInput and (most := getattr(provider, "max_options", None)):
         for name, question in given.questions.items():
             if len(question.choices) > most:
                 message = (

@@ -8,6 +8,7 @@ from vouchflow.base.errors import ConfigurationError
 from vouchflow.base.redaction import redact
 from vouchflow.base.settings import Settings
 from vouchflow.providers.builtin.table import MOCK
+from vouchflow.providers.calls import Route
 from vouchflow.providers.pacing import Pace
 from vouchflow.providers.pricing import Tariff
 from vouchflow.sdk import CAPABILITIES, ProviderError, ProviderPlan
@@ -26,6 +27,7 @@ class Instance:
         self.models: dict[str, str | None] = {
             name: plan.settings.get(CAPABILITIES[name].model_setting or "") for name in plan.capabilities
         }
+        self.routes = {name: Route(plan.name, model, self.is_mock) for name, model in self.models.items()}
         self.tariffs = {name: Tariff(plan, name, model) for name, model in self.models.items()}
         self.provider: Any = None
         """The provider's own object, once it has been created."""

@@ -3,9 +3,11 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, TypeVar
 
+from msgspec.structs import replace
+
+from vouchflow.base.deadlines import Deadlines
 from vouchflow.base.errors import ForbiddenError, VouchflowError
 from vouchflow.base.jsondata import JsonObject
 from vouchflow.base.model import Failure, Model
@@ -56,12 +58,12 @@ class ProviderManager:
         self._table = table
         self._router = Router(settings, environment, entries, force_mock)
         self._health = Health(table)
+        self._deadlines = Deadlines()
         self._guard = guard or UrlGuard(settings.url_allowlist, settings.url_denylist)
 
     def route(self, capability: str, pinned: str | None = None) -> Route:
         """The first choice. Raises `no_provider`, naming the setting that is missing."""
-        first = self._router.chain(capability, pinned)[0]
-        return Route(first.name, first.models[capability], first.is_mock)
+        return self._router.chain(capability, pinned)[0].routes[capability]
 
     def require_prices(self, capability: str, pinned: str | None = None) -> None:
         """Raise `unpriced_model` unless a budget can bound it. This may load the price table, which blocks."""
@@ -74,18 +76,18 @@ class ProviderManager:
     ) -> JsonObject:
         contract = CAPABILITIES[capability]
         given = await read_input(contract, data)
-        if isinstance(given, RerankInput) and not given.documents:
+        if type(given) is RerankInput and not given.documents:
             return {"results": []}
 
         async def ask(visit: Visit) -> JsonObject:
             request = await make_request(given, visit)
             if repair:
                 request = with_repair(request, repair)
-            if isinstance(given, ExtractInput) and isinstance(request, ExtractRequest):
+            if type(given) is ExtractInput and isinstance(request, ExtractRequest):
                 answer: Model = await self._research(given, request, visit)
             else:
                 answer = read_answer(contract.output, await visit.send(request))
-            if isinstance(given, PageInput) and isinstance(answer, PageOutput) and answer.url != given.url:
+            if type(given) is PageInput and isinstance(answer, PageOutput) and answer.url != given.url:
                 # The provider followed a redirect, which must be no way round the guard.
                 self._guard.check_redirect(answer.url)
             return await make_output(given, answer, visit)
@@ -135,7 +137,7 @@ class ProviderManager:
     ) -> _T:
         """Ask each provider that may serve the call, until one answers."""
         chain = self._router.chain(contract.name, context.provider)
-        if isinstance(given, PageInput):
+        if type(given) is PageInput:
             self._guard.check_form(given.url)
             # The mock opens nothing, and must work with no network.
             if not all(each.is_mock for each in chain):
@@ -144,7 +146,7 @@ class ProviderManager:
         failures: list[tuple[str, ProviderError]] = []
         for instance in await self._order(chain, contract, context):
             try:
-                visit = Visit(instance, contract, context, self._settings, attempts)
+                visit = Visit(instance, contract, context, self._settings, attempts, self._deadlines)
                 return await self._record(visit, ask)
             except _NotOfferedError:
                 return await self._dispatch(contract, given, context, attempts, ask)
@@ -154,7 +156,7 @@ class ProviderManager:
                 if time.time() >= context.deadline:
                     break
                 await self._health.note_failure(instance.name, error.code)
-                is_missing_page = error.code == "not_found" and isinstance(given, PageInput)
+                is_missing_page = error.code == "not_found" and type(given) is PageInput
                 if is_missing_page or error.code in ("invalid_input", "blocked_url"):
                     break
         raise _combine(failures)

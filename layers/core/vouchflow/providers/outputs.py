@@ -3,7 +3,8 @@
 import asyncio
 import math
 import re
-from typing import TypeVar
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import PydanticSerializationError, from_json
@@ -64,19 +65,8 @@ def _make_output(given: Model, answer: Model, visit: Visit) -> JsonObject:
     output = as_json(answer)
     if output.get("model") == "":
         output["model"] = visit.record.model or ""
-    match given:
-        case GenerateInput():
-            _finish_generation(given, output, visit)
-        case SearchInput():
-            del output["results"][given.count :]
-        case ExtractInput():
-            _finish_extraction(given, output)
-        case DecideInput():
-            _finish_decision(given, output)
-        case EmbedInput():
-            _finish_embedding(given, output)
-        case RerankInput():
-            _finish_ranking(given, output)
+    if finish := _FINISHERS.get(type(given)):
+        finish(given, output, visit)
     return output
 
 
@@ -133,7 +123,11 @@ def _find_json(text: str, schema: JsonObject) -> Json:
         raise
 
 
-def _finish_extraction(given: ExtractInput, output: JsonObject) -> None:
+def _finish_search(given: SearchInput, output: JsonObject, _: Visit) -> None:
+    del output["results"][given.count :]
+
+
+def _finish_extraction(given: ExtractInput, output: JsonObject, _: Visit) -> None:
     root = given.json_schema
 
     def keep_asked(value: Json, schema: Json) -> Json:
@@ -161,7 +155,7 @@ def _asked_fields(flat: JsonObject, root: JsonObject) -> JsonObject:
     return {**merge_properties([flat, *branches], "anyOf"), **flat["properties"]}
 
 
-def _finish_decision(given: DecideInput, output: JsonObject) -> None:
+def _finish_decision(given: DecideInput, output: JsonObject, _: Visit) -> None:
     answers = {name: output["answers"][name] for name in given.questions if name in output["answers"]}
     output["answers"] = answers
     faults = [
@@ -173,14 +167,14 @@ def _finish_decision(given: DecideInput, output: JsonObject) -> None:
         raise _repairable(output, faults)
 
 
-def _finish_embedding(given: EmbedInput, output: JsonObject) -> None:
+def _finish_embedding(given: EmbedInput, output: JsonObject, _: Visit) -> None:
     sizes = {len(vector) for vector in output["embeddings"]}
     if len(output["embeddings"]) != len(given.texts) or len(sizes) != 1 or 0 in sizes:
         raise _malformed("The answer is not one vector for each text, all of one size.")
     [output["dimensions"]] = sizes
 
 
-def _finish_ranking(given: RerankInput, output: JsonObject) -> None:
+def _finish_ranking(given: RerankInput, output: JsonObject, _: Visit) -> None:
     results = sorted(output["results"], key=lambda each: (-each["score"], each["index"]))
     indexes = {each["index"] for each in results}
     wanted = min(given.top_n or len(given.documents), len(given.documents))
@@ -191,3 +185,13 @@ def _finish_ranking(given: RerankInput, output: JsonObject) -> None:
     ):
         raise _malformed("The ranking repeats a document, leaves one out, or names one that was not given.")
     output["results"] = [{**each, "document": given.documents[each["index"]]} for each in results[:wanted]]
+
+
+_FINISHERS: dict[type[Model], Callable[[Any, JsonObject, Visit], None]] = {
+    GenerateInput: _finish_generation,
+    SearchInput: _finish_search,
+    ExtractInput: _finish_extraction,
+    DecideInput: _finish_decision,
+    EmbedInput: _finish_embedding,
+    RerankInput: _finish_ranking,
+}

@@ -16,7 +16,7 @@ _INSISTING = ("required", "dependentRequired", "minProperties")
 
 
 def has_own_schema(given: Model) -> TypeGuard[GenerateInput | ExtractInput]:
-    return isinstance(given, GenerateInput | ExtractInput) and given.json_schema is not None
+    return (type(given) is GenerateInput or type(given) is ExtractInput) and given.json_schema is not None
 
 
 def compile_own_schema(given: GenerateInput | ExtractInput) -> "Schema":

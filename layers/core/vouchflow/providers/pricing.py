@@ -10,11 +10,18 @@ from vouchflow.sdk.provider import Charge
 
 _MILLION = 1_000_000
 _FREE = Price()
+_NO_CHARGES = (Charge(None, None, None),)
 
 
 def add_costs(first: float | None, second: float | None) -> float | None:
+    if first is None or second is None:
+        return None
     # Rounding keeps three cents from becoming 0.030000000000000002.
-    return None if first is None or second is None else round(first + second, 12)
+    return round(first + second, 12) if second else first
+
+
+def add_usage(first: Usage | None, second: Usage | None) -> Usage | None:
+    return first + second if first and second else first or second
 
 
 class Tariff:
@@ -69,7 +76,7 @@ class Tariff:
     def cost(self, charges: Sequence[Charge], results: int) -> float | None:
         """The cost of a request that was answered, from what the provider reported of it."""
         total: float | None = 0.0
-        for usage, model, reported in charges or [Charge(None, None, None)]:
+        for usage, model, reported in charges or _NO_CHARGES:
             is_overridden = self._flat is not None or (self._has_own_rates and usage and self._price)
             if reported is None or is_overridden:
                 reported = 0.0 if self.is_free else self._compute(usage, model or self._model, results)

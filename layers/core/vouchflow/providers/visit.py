@@ -5,14 +5,16 @@ import random
 import time
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, TypeVar
 
+from vouchflow.base.deadlines import Deadlines
 from vouchflow.base.errors import InvalidError
 from vouchflow.base.model import Model
 from vouchflow.base.settings import Settings
 from vouchflow.providers.calls import Budget, CallContext, CallRecord
 from vouchflow.providers.instance import Instance
-from vouchflow.providers.pricing import add_costs
+from vouchflow.providers.pricing import add_costs, add_usage
 from vouchflow.providers.worst_case import most_input_tokens
 from vouchflow.sdk import CAPABILITIES, Call, Capability, GenerateRequest, ProviderError, SearchInput
 from vouchflow.sdk.llm import DEFAULT_MAX_TOKENS
@@ -47,6 +49,7 @@ class Visit:
         context: CallContext,
         settings: Settings,
         attempts: int,
+        deadlines: Deadlines,
     ) -> None:
         self.instance = instance
         self.capability = capability
@@ -66,6 +69,7 @@ class Visit:
             settings.llm_timeout_ms if capability.is_model else settings.provider_timeout_ms
         ) / 1000
         self._most_attempts = attempts
+        self._deadlines = deadlines
         self.token_cap: int | None = instance.plan.settings.get("maxOutputTokens")
 
     def limit_output(self, tokens: int | None) -> None:
@@ -76,7 +80,7 @@ class Visit:
 
     def send(self, request: Model) -> Awaitable[Any]:
         """What the provider answers. Each round of research is one `send`, so none is ever repeated."""
-        return self._retry(lambda attempt: self._attempt(request, attempt))
+        return self._retry(partial(self._attempt, request))
 
     async def _retry(self, run: Callable[[int], Awaitable[_T]]) -> _T:
         attempt = 1
@@ -96,7 +100,7 @@ class Visit:
 
     async def _attempt(self, request: Model, attempt: int) -> Any:
         call = Call(self.context.request_id, self._timeout, self._most_output_tokens(request))
-        results = request.count if isinstance(request, SearchInput) else 0
+        results = request.count if type(request) is SearchInput else 0
         budget = None if self._tariff.is_free else self.context.budget
         pace = self.instance.pace
         reservation = None
@@ -115,7 +119,7 @@ class Visit:
             self.record.attempts += 1
             maybe_billed = True
             try:
-                async with asyncio.timeout(call.timeout):
+                with self._deadlines.after(call.timeout):
                     answer = await getattr(self.instance.provider, self.capability.method)(request, call)
             except Exception as raised:
                 error = self.instance.explain(raised, call.request_id)
@@ -139,8 +143,7 @@ class Visit:
         record.is_mock |= call.is_mock
         for usage, model, _ in call.charges:
             record.model = model or record.model
-            if usage:
-                record.usage = record.usage + usage if record.usage else usage
+            record.usage = add_usage(record.usage, usage)
         cost: float | None = None if maybe_billed and not self._tariff.is_free else 0.0
         # Unknown until priced, in case the call is cancelled while the price table loads.
         before, record.cost_usd = record.cost_usd, None
@@ -160,7 +163,7 @@ class Visit:
         if worst_case is None:
             raise unpriced(self.instance, self.capability.name)
         seconds = self._seconds_left()
-        async with asyncio.timeout(seconds):
+        with self._deadlines.after(seconds):
             return await budget.reserve(worst_case, seconds)
 
     def _seconds_left(self) -> float:
@@ -169,7 +172,7 @@ class Visit:
         return left
 
     def _most_output_tokens(self, request: Model) -> int:
-        if isinstance(request, GenerateRequest):
+        if type(request) is GenerateRequest:
             return min(request.max_tokens, self.token_cap or request.max_tokens)
         return self.token_cap or DEFAULT_MAX_TOKENS
 

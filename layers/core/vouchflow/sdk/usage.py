@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from pydantic import NonNegativeInt
 
-from vouchflow.base.model import Model
+from vouchflow.base.model import Copied
 
 
-class Usage(Model):
+class Usage(Copied):
     """`input_tokens` includes both cache counts, and `output_tokens` includes thinking."""
 
     input_tokens: NonNegativeInt = 0

@@ -135,7 +135,7 @@ class Executions:
         state = await self._state(caller, execution_id)
         if wait and not is_news(state):
             state = await self._access.owned(
-                caller, "execution", await self._engine.watchers.wait(state.id, is_news, wait)
+                caller, "execution", await self._engine.watchers.wait(state, is_news, wait)
             )
         return await self._presenter.execution(state, size_limit, early_outputs or state.status != "running")
 

@@ -77,9 +77,13 @@ def _cost(counts: Counter[str]) -> float:
     return sum(_named(counts, "nanodollars").values()) / NANO
 
 
+def _timed(counts: Counter[str]) -> int:
+    return sum(_named(counts, "within").values())
+
+
 def _latency(counts: Counter[str]) -> views.Latency:
     buckets = [(bound, counts[f"within:{bound}"]) for bound in LATENCY_BOUNDS_MS]
-    timed = sum(count for _, count in buckets)
+    timed = _timed(counts)
 
     def percentile(share: float) -> int | None:
         seen = 0
@@ -98,7 +102,7 @@ def _provider(subject: tuple[str, ...], counts: Counter[str]) -> views.ProviderM
     return views.ProviderMetrics(
         provider=provider,
         capability=capability,
-        calls=counts["calls"],
+        calls=_timed(counts),
         errors=counts["errors"],
         input_tokens=counts["input_tokens"],
         output_tokens=counts["output_tokens"],
@@ -117,7 +121,7 @@ def _hour(hour: int, found: list[Rollup]) -> views.Hour:
         requests=sum(statuses.values()),
         server_errors=sum(count for status, count in statuses.items() if status.startswith("5")),
         http_latency=_latency(http),
-        calls=calls["calls"],
+        calls=_timed(calls),
         call_errors=calls["errors"],
         call_latency=_latency(calls),
         cost_usd=_cost(calls),

@@ -10,6 +10,7 @@ from vouchflow.execution.assembly import Runtime
 from vouchflow.execution.results import Evidence, Result, Results, Unit
 from vouchflow.service import views
 from vouchflow.storage.bodies import Body
+from vouchflow.storage.executions import Request
 from vouchflow.storage.state import UNFINISHED, ExecutionState, StepStatus
 from vouchflow.workflow.plan import Plan, PlannedStep
 
@@ -60,8 +61,7 @@ class Presenter:
         self, state: ExecutionState, size_limit: int | None, with_outputs: bool
     ) -> views.Execution:
         plan = await self._engine.plan(state)
-        request = await self._store.executions.request(state.id)
-        results = await self._step_results(state, plan.steps)
+        request, results = await self._stored(state, plan.steps)
         bodies: dict[tuple[str, str], Body | None] = {
             ("output", ""): await self._engine.output(state) if state.status == "succeeded" else None
         }
@@ -92,7 +92,7 @@ class Presenter:
         self, state: ExecutionState, step: PlannedStep, index: int | None, size_limit: int | None
     ) -> views.StepDetail:
         if index is None:
-            result = (await self._step_results(state, [step])).get(step.id)
+            result = (await self._stored(state, [step]))[1].get(step.id)
         else:
             result = await self._results.one(state.id, Unit(step.id, index))
         bodies = {(part, step.id): getattr(result, part, None) for part in ("input", "output", "calls")}
@@ -130,9 +130,11 @@ class Presenter:
             rounds=[views.Round(output=each.output, checks=each.checks) for each in evidence.rounds],
         )
 
-    async def _step_results(self, state: ExecutionState, steps: Sequence[PlannedStep]) -> dict[str, Result]:
+    async def _stored(
+        self, state: ExecutionState, steps: Sequence[PlannedStep]
+    ) -> tuple[Request | None, dict[str, Result]]:
         begun = [step.id for step in steps if state.steps[step.position] != "pending"]
-        results = await self._results.of_steps(state.id, begun)
+        request, results = await self._engine.recent.read(state.id, begun)
         for step in steps:
             status, result = state.steps[step.position], results.get(step.id)
             if step.position in state.fans and status == "cancelled":
@@ -142,7 +144,7 @@ class Presenter:
             elif result and status in UNFINISHED and result.status != status:
                 # It moved on after the state was read. The reply shows one moment.
                 del results[step.id]
-        return results
+        return request, results
 
     async def _element_fields(self, state: ExecutionState, step: PlannedStep) -> list[dict[str, Any]]:
         fan = state.fans.get(step.position)
@@ -162,7 +164,7 @@ class Presenter:
             for name in sorted(chosen, key=lambda name: -chosen[name].size):
                 if excess > 0:
                     excess -= chosen.pop(name).size
-        return await self._store.bodies.load_all(chosen)
+        return dict(zip(chosen, await self._store.bodies.load_all(list(chosen.values())), strict=True))
 
     def _step_fields(
         self,

@@ -5,19 +5,8 @@ from collections.abc import Iterable
 from vouchflow.base.errors import ConflictError
 from vouchflow.providers.manager import ProviderManager
 from vouchflow.service import views
-from vouchflow.workflow.definition import APPROVAL, Definition
+from vouchflow.workflow.definition import APPROVAL
 from vouchflow.workflow.plan import Plan
-
-
-def uses_of(definition: Definition) -> list[tuple[str, str | None]]:
-    """Each capability with the provider that is pinned for it, research tools included."""
-    uses: dict[tuple[str, str | None], None] = {}
-    for step in definition.steps:
-        uses[step.capability, step.provider] = None
-        tools = step.input.get("tools") if step.capability == "llm.extract" else None
-        if isinstance(tools, list):
-            uses.update({(tool, None): None for tool in ("web.search", "web.extract") if tool in tools})
-    return list(uses)
 
 
 def readiness(providers: ProviderManager, uses: Iterable[tuple[str, str | None]]) -> list[views.Readiness]:
@@ -38,18 +27,20 @@ def _readiness_of(providers: ProviderManager, capability: str, pinned: str | Non
 
 def require_ready(providers: ProviderManager, plan: Plan) -> bool:
     """Refuse a plan that could not run to its end. Gives whether any of it goes to the mock."""
-    found = readiness(providers, uses_of(plan.definition))
-    if missing := [each for each in found if not each.available]:
+    try:
+        routes = [providers.route(*use) for use in plan.uses if use[0] != APPROVAL]
+    except ConflictError:
+        missing = [each for each in readiness(providers, plan.uses) if not each.available]
         raise ConflictError(
             " ".join(each.message or "" for each in missing),
             code="no_provider",
             details=[each.model_dump() for each in missing],
-        )
-    return any(each.is_mock for each in found)
+        ) from None
+    return any(route.is_mock for route in routes)
 
 
 def require_prices(providers: ProviderManager, plan: Plan) -> None:
     """Refuse a plan with a call whose price is not known. Loading the prices is slow."""
-    for capability, pinned in uses_of(plan.definition):
+    for capability, pinned in plan.uses:
         if capability != APPROVAL:
             providers.require_prices(capability, pinned)

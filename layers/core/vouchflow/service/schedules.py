@@ -12,14 +12,13 @@ from vouchflow.base.ids import is_id, new_id
 from vouchflow.base.jsondata import JsonObject
 from vouchflow.base.model import Model
 from vouchflow.execution.assembly import Runtime
-from vouchflow.execution.engine import left_to_the_sweep
+from vouchflow.execution.engine import LeftToTheSweep
 from vouchflow.service import views
 from vouchflow.service.access import Access
 from vouchflow.service.callers import Caller
 from vouchflow.service.cron import Cron
 from vouchflow.service.inputs import checked_input
 from vouchflow.service.paging import PageRequest, read_slice
-from vouchflow.service.readiness import uses_of
 from vouchflow.service.ticks import Ticks
 from vouchflow.service.timekeeper import Timekeeper
 from vouchflow.service.webhooks import Webhooks, check_spelling
@@ -106,7 +105,7 @@ class Schedules:
 
     async def delete(self, caller: Caller, schedule_id: str) -> None:
         await self._remove(caller, schedule_id)
-        with left_to_the_sweep("A schedule was deleted, but not its timer"):
+        with LeftToTheSweep("A schedule was deleted, but not its timer"):
             await self._timekeeper.follow(schedule_id)
 
     async def get(self, caller: Caller, schedule_id: str) -> views.Schedule:
@@ -149,9 +148,7 @@ class Schedules:
         if request.enabled:
             owner = await self._access.on_behalf_of(caller, head.owner)
             plan = await self._plans.get(head.id, head.version)
-            await self._access.require_capabilities(
-                owner, (name for name, _ in uses_of(plan.definition)), head.id
-            )
+            await self._access.require_capabilities(owner, (name for name, _ in plan.uses), head.id)
             await checked_input(self._store.uploads, plan, request.input, owner.name)
             if request.webhook_url is not None:
                 await self._webhooks.check_url(request.webhook_url)

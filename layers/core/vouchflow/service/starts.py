@@ -15,7 +15,7 @@ from vouchflow.execution.reuse import Origin
 from vouchflow.service.access import Access
 from vouchflow.service.callers import Caller
 from vouchflow.service.inputs import checked_input
-from vouchflow.service.readiness import require_prices, require_ready, uses_of
+from vouchflow.service.readiness import require_prices, require_ready
 from vouchflow.service.webhooks import Webhooks
 from vouchflow.service.workflows import Workflows
 from vouchflow.storage import executions, workflows
@@ -126,9 +126,7 @@ class Starts:
         plan = await runtime.engine.plans.get(head.id, version)
         # Resuming keeps the owner, whose files the input names and whose results are reused.
         owner = await self._access.on_behalf_of(caller, resumes.owner if resumes else caller.name)
-        await self._access.require_capabilities(
-            owner, (name for name, _ in uses_of(plan.definition)), head.id
-        )
+        await self._access.require_capabilities(owner, (name for name, _ in plan.uses), head.id)
         values = await checked_input(self._store.uploads, plan, order.input, owner.name)
         allowed = self._access.allowed_capabilities(owner)
         state = ExecutionState(

@@ -6,7 +6,7 @@ from typing import Generic, Literal, TypeVar
 from vouchflow.base.jsondata import Json, JsonObject
 from vouchflow.base.model import Failure, Model
 from vouchflow.base.settings import Role
-from vouchflow.providers.calls import CallRecord, Fallback
+from vouchflow.providers.calls import Fallback
 from vouchflow.providers.status import CapabilityStatus, ProviderStatus
 from vouchflow.sdk import Usage
 from vouchflow.storage.state import ExecutionStatus, SkipReason, StepStatus, Trigger
@@ -131,6 +131,21 @@ class Step(Work):
     skip_reason: SkipReason | None = None
     approval: Approval | None = None
     elements: Elements | None = None
+
+
+class CallRecord(Model):
+    """One provider's part in a call. `attempts` counts the requests sent; a null cost is unknown."""
+
+    capability: str
+    provider: str
+    model: str | None = None
+    is_mock: bool = False
+    started_at: datetime
+    latency_ms: int = 0
+    attempts: int = 0
+    usage: Usage | None = None
+    cost_usd: float | None = None
+    error: Failure | None = None
 
 
 class StepDetail(Step):

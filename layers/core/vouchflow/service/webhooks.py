@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from vouchflow.base.errors import InvalidError
 from vouchflow.base.settings import Settings
-from vouchflow.execution.engine import left_to_the_sweep
+from vouchflow.execution.engine import LeftToTheSweep
 from vouchflow.execution.webhooks import Webhook
 from vouchflow.providers.url_guard import UrlGuard
 from vouchflow.sdk import ProviderError
@@ -62,7 +62,7 @@ class Webhooks:
 
     async def _deliver(self, message_id: str, row: Row) -> None:
         # Raised into the group, one webhook's trouble would cut off all the others in flight.
-        with left_to_the_sweep("A webhook could not be sent"):
+        with LeftToTheSweep("A webhook could not be sent"):
             await self._claim_and_send(message_id, row)
 
     async def _claim_and_send(self, message_id: str, row: Row) -> None:

@@ -7,19 +7,20 @@ from vouchflow.base.errors import ConflictError, InvalidError, LimitError, NotFo
 from vouchflow.base.ids import is_id, new_id
 from vouchflow.base.jsondata import Json, JsonObject
 from vouchflow.execution.assembly import Runtime
-from vouchflow.execution.engine import left_to_the_sweep
+from vouchflow.execution.engine import LeftToTheSweep
 from vouchflow.service import views
 from vouchflow.service.access import Access
 from vouchflow.service.callers import Caller
 from vouchflow.service.inputs import checked_input
 from vouchflow.service.paging import PageRequest, read_slice
-from vouchflow.service.readiness import readiness, uses_of
+from vouchflow.service.readiness import readiness
 from vouchflow.storage import executions, workflows
 from vouchflow.storage.ports import Row
 from vouchflow.storage.records import retry_on_conflict
 from vouchflow.storage.state import ACTIVE
 from vouchflow.storage.workflows import WorkflowHead, WorkflowVersion
 from vouchflow.workflow.definition import Definition
+from vouchflow.workflow.plan import uses_of
 from vouchflow.workflow.problems import Problem
 
 
@@ -125,7 +126,7 @@ class Workflows:
             )
 
         await retry_on_conflict(attempt)
-        with left_to_the_sweep("A workflow was deleted, but not purged"):
+        with LeftToTheSweep("A workflow was deleted, but not purged"):
             await self._runtime.dispatcher.defer("purge")
 
     async def head(self, caller: Caller, workflow_id: str) -> WorkflowHead:

@@ -2,22 +2,15 @@
 
 import asyncio
 import hashlib
-from collections.abc import Mapping
-from typing import TypeVar
+from collections.abc import Sequence
 
 from msgspec import Raw
 
 from vouchflow.base import jsondata
 from vouchflow.base.errors import UnavailableError
 from vouchflow.base.jsondata import Json
-from vouchflow.base.limits import KIB
 from vouchflow.storage.ports import Blobs
 from vouchflow.storage.records import Record
-
-_Name = TypeVar("_Name")
-
-# A record holds a few bodies, and DynamoDB bills each try at writing it by the kilobyte.
-_INLINE_BYTES = 16 * KIB
 
 
 class Body(Record):
@@ -29,16 +22,32 @@ class Body(Record):
 
 
 class Bodies:
-    def __init__(self, blobs: Blobs) -> None:
+    def __init__(self, blobs: Blobs, inline_bytes: int) -> None:
         self._blobs = blobs
+        self._inline_bytes = inline_bytes
 
     async def store(self, folder: str, data: bytes) -> Body:
         """Keep encoded JSON. A large value goes under `folder`, which is deleted with its owner."""
-        if len(data) <= _INLINE_BYTES:
-            return Body(size=len(data), inline=Raw(data))
-        key = f"{folder}/{hashlib.sha256(data).hexdigest()}"
-        await self._blobs.put(key, data)
-        return Body(size=len(data), blob=key)
+        [body] = await self.store_all(folder, [data])
+        assert body
+        return body
+
+    async def store_all(self, folder: str, values: Sequence[bytes | None]) -> list[Body | None]:
+        """Those for blobs are sent at once, as each is a round trip on AWS."""
+        bodies: list[Body | None] = []
+        large = {}
+        for data in values:
+            if data is None:
+                bodies.append(None)
+            elif len(data) <= self._inline_bytes:
+                bodies.append(Body(len(data), Raw(data)))
+            else:
+                key = f"{folder}/{hashlib.sha256(data).hexdigest()}"
+                bodies.append(Body(len(data), blob=key))
+                large[key] = data
+        if large:
+            await asyncio.gather(*(self._blobs.put(key, data) for key, data in large.items()))
+        return bodies
 
     async def load(self, body: Body | None) -> Json:
         if body is None:
@@ -52,11 +61,16 @@ class Bodies:
             )
         return jsondata.decode(data)
 
-    async def load_all(self, bodies: Mapping[_Name, Body | None]) -> dict[_Name, Json]:
-        """Those in blobs are fetched at once, as each is a round trip on AWS."""
-        values = {name: body and jsondata.decode(body.inline) for name, body in bodies.items()}
-        if in_blobs := {name: self.load(body) for name, body in bodies.items() if body and body.blob}:
-            values.update(zip(in_blobs, await asyncio.gather(*in_blobs.values()), strict=True))
+    async def load_all(self, bodies: Sequence[Body | None]) -> list[Json]:
+        """Those in blobs are fetched at once."""
+        values, large = [], {}
+        for place, body in enumerate(bodies):
+            values.append(body and jsondata.decode(body.inline))
+            if body and body.blob:
+                large[place] = self.load(body)
+        if large:
+            for place, value in zip(large, await asyncio.gather(*large.values()), strict=True):
+                values[place] = value
         return values
 
     def url(self, body: Body) -> str | None:

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import Protocol, TypeAlias
 
 from msgspec import Struct
 
@@ -21,18 +21,18 @@ def new_version() -> int:
     return random.getrandbits(62) + 1
 
 
-class Key(NamedTuple):
+class Key(Struct, frozen=True, gc=False):
     partition: str
     sort: str
 
 
-class Row(Struct, frozen=True):
+class Row(Struct, frozen=True, gc=False):
     key: Key
     body: bytes
     version: int
 
 
-class Put(Struct, frozen=True):
+class Put(Struct, frozen=True, gc=False):
     """Store a row. With `expect`, only over that version. `expires_at` is in epoch seconds."""
 
     key: Key
@@ -41,18 +41,18 @@ class Put(Struct, frozen=True):
     expires_at: int | None = None
 
 
-class Delete(Struct, frozen=True):
+class Delete(Struct, frozen=True, gc=False):
     key: Key
     expect: int | None = None
 
 
-class Require(Struct, frozen=True):
+class Require(Struct, frozen=True, gc=False):
     """Change nothing, but fail the write unless this row exists."""
 
     key: Key
 
 
-class Add(Struct, frozen=True):
+class Add(Struct, frozen=True, gc=False):
     """Add to named counters. Counters live in partitions of their own, apart from rows."""
 
     key: Key
@@ -70,10 +70,17 @@ class WriteConflictError(Exception):
 class Table(Protocol):
     """Keyed rows. Every read sees every finished write, and no read sees an expired row."""
 
+    inline_bytes: int
+    """The largest value that is better kept in a row, which holds a few, than in a blob."""
+
     async def get(self, key: Key) -> Row | None: ...
 
     async def peek(self, key: Key) -> Row | None:
-        """Like `get`, but may see a write that is not durable yet. Base conditional writes on it."""
+        """A guess at the row that a write made now would meet. Only base conditional writes on it.
+
+        It may show a write that is not durable yet. It may also miss another process's write, but not after
+        a conflict, or after `get` or `get_many` has read the row.
+        """
         ...
 
     async def get_many(self, keys: Sequence[Key]) -> dict[Key, Row]:

@@ -21,10 +21,11 @@ _MOST_TRIES = 40
 _LONGEST_PAUSE_SECONDS = 1.0
 
 
-class Record(msgspec.Struct, rename="camel"):
+class Record(msgspec.Struct, rename="camel", gc=False):
     """A stored shape. Changing one changes the store's format: see `vouchflow.storage.format`.
 
     Every step reads and writes several, so they are msgspec's, at a fraction of the cost of a pydantic model.
+    None may lead back to itself, as the garbage collector is spared them.
     """
 
     def encode(self) -> bytes:
@@ -38,6 +39,10 @@ class Record(msgspec.Struct, rename="camel"):
             raise UnavailableError(
                 f"The stored record {row.key.partition} {row.key.sort} is damaged.", code="store_corrupt"
             ) from error
+
+    @classmethod
+    def from_json(cls, value: jsondata.Json) -> Self:
+        return msgspec.convert(value, cls, dec_hook=_read_model)
 
 
 def _read_model(shape: type[Model], value: object) -> Model:

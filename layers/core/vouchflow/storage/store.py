@@ -13,7 +13,7 @@ class Store:
     def __init__(self, table: Table, blobs: Blobs) -> None:
         self.table = table
         self.blobs = blobs
-        self.bodies = Bodies(blobs)
+        self.bodies = Bodies(blobs, table.inline_bytes)
         self.workflows = Workflows(table, self.bodies)
         self.executions = Executions(table)
         self.tokens = Tokens(table)

@@ -77,7 +77,12 @@ def resolve(path: Path, data: Json) -> Json:
     """
     if WILDCARD not in path:
         for segment in path:
-            data = _member(data, segment)
+            if isinstance(data, dict):
+                data = data.get(str(segment), ABSENT)
+            elif isinstance(data, list) and isinstance(segment, int) and segment < len(data):
+                data = data[segment]
+            else:
+                return ABSENT
         return data
     reached = [(place, value) for place, value in expand(path, data) if value is not ABSENT]
     return [value for place, value in reached if WILDCARD not in place] if reached else ABSENT
@@ -102,11 +107,3 @@ def expand(path: Path, data: Json) -> Iterator[tuple[Path, Json]]:
         for index, element in enumerate(elements):
             for place, value in expand(rest, element):
                 yield (*head, index, *place), value
-
-
-def _member(data: Json, segment: Segment) -> Json:
-    if isinstance(data, dict):
-        return data.get(str(segment), ABSENT)
-    if isinstance(data, list) and isinstance(segment, int) and segment < len(data):
-        return data[segment]
-    return ABSENT

@@ -47,6 +47,11 @@ class Plan:
         positions = {step_id: position for position, step_id in enumerate(order)}
         self.steps = tuple(_plan_step(written[step_id], positions) for step_id in order)
         self.by_id = {step.id: step for step in self.steps}
+        self.dependents: list[list[int]] = [[] for _ in self.steps]
+        for step in self.steps:
+            for dependency in step.dependencies:
+                self.dependents[dependency].append(step.position)
+        self.uses = uses_of(self.definition)
         self._defaults = defaults_of(self.definition.input_schema)
         output = self.definition.output
         self.output = Template(_default_output(self.definition.steps) if output is None else output)
@@ -72,6 +77,17 @@ class Plan:
         from vouchflow.verification.schema import compile_schema
 
         return compile_schema(self.definition.input_schema, already_validated=True)
+
+
+def uses_of(definition: Definition) -> list[tuple[str, str | None]]:
+    """Each capability with the provider that is pinned for it, research tools included."""
+    uses: dict[tuple[str, str | None], None] = {}
+    for step in definition.steps:
+        uses[step.capability, step.provider] = None
+        tools = step.input.get("tools") if step.capability == "llm.extract" else None
+        if isinstance(tools, list):
+            uses.update({(tool, None): None for tool in ("web.search", "web.extract") if tool in tools})
+    return list(uses)
 
 
 def _plan_step(step: StepDefinition, positions: dict[str, int]) -> PlannedStep:

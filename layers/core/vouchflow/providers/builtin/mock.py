@@ -39,7 +39,7 @@ from vouchflow.sdk import (
 
 _CHARACTERS_PER_TOKEN = 4
 _DIMENSIONS = 64
-_WORD = re.compile(r"[^\W_]+")
+_WORD = re.compile(r"\w+")
 _SENTENCE = f"{LABEL} This text stands in for a real source and states nothing."
 
 
@@ -160,12 +160,16 @@ def _hash(text: str) -> int:
 
 
 def _words(text: str) -> set[str]:
-    return set(_WORD.findall(text.lower()))
+    return set(_split(text))
+
+
+def _split(text: str) -> list[str]:
+    return _WORD.findall(text.lower().replace("_", " "))
 
 
 def _vector(text: str) -> list[float]:
     """Texts that share words get vectors that are close."""
-    counts = Counter(_hash(word) % _DIMENSIONS for word in _WORD.findall(text.lower()) or [text])
+    counts = Counter(_hash(word) % _DIMENSIONS for word in _split(text) or [text])
     length = math.hypot(*counts.values())
     return [round(counts[position] / length, 6) for position in range(_DIMENSIONS)]
 

@@ -1,0 +1,105 @@
+"""How much an execution asks of the store. Counts, unlike times, are the same on every machine."""
+
+import asyncio
+from collections import Counter
+
+import pytest
+
+from vouchflow import Vouchflow
+from vouchflow.execution import engine, recent
+from vouchflow.local import database, deployment
+
+
+def relay(length):
+    """Each step gives back the document that the one before it gave."""
+    steps = [
+        {
+            "id": f"s{n}",
+            "capability": "text.rerank",
+            "dependsOn": [f"s{n - 1}"] if n else [],
+            "input": {
+                "query": "q",
+                "documents": [
+                    f"{{{{steps.s{n - 1}.output.results[0].document}}}}" if n else "{{input.text}}"
+                ],
+            },
+        }
+        for n in range(length)
+    ]
+    return {"name": "relay", "steps": steps}
+
+
+@pytest.fixture
+def statements(monkeypatch):
+    """The SQL that was run, by its first two words."""
+    seen, connect = Counter(), database.connect
+
+    def traced(path):
+        connection = connect(path)
+        connection.set_trace_callback(lambda sql: seen.update([" ".join(sql.split()[:2])]))
+        return connection
+
+    monkeypatch.setattr(database, "connect", traced)
+    return seen
+
+
+@pytest.fixture
+async def flow(tmp_path, statements, monkeypatch):
+    monkeypatch.setattr(deployment, "_CATCH_UP_SECONDS", 600)
+    settings = {"MAX_CONCURRENT_EXECUTIONS": "8"}
+    async with Vouchflow.local(tmp_path, mock=True, environment=settings, recover="none") as flow:
+        yield flow
+
+
+async def test_a_step_costs_one_commit_and_reads_nothing_back(flow, statements):
+    workflow = await flow.save(relay(50))
+    statements.clear()
+
+    execution_id = await flow.start(workflow.id, {"text": "hello"})
+    while statements["COMMIT"] < 51:
+        await asyncio.sleep(0)
+
+    assert statements["SELECT body,"] + statements["SELECT sort,"] < 10
+    assert (await flow.execution(execution_id)).status == "succeeded"
+    assert statements["COMMIT"] == 51
+
+
+@pytest.mark.parametrize("room", [0, 5000, recent._MOST_BYTES])
+async def test_what_is_no_longer_remembered_is_read_from_the_store(flow, monkeypatch, room):
+    monkeypatch.setattr(recent, "_MOST_BYTES", room)
+    workflow = await flow.save(relay(5))
+    texts = [f"text {n} " * 20 for n in range(6)]
+
+    executions = await asyncio.gather(*(flow.run(workflow.id, {"text": text}) for text in texts))
+
+    for text, execution in zip(texts, executions, strict=True):
+        assert [step.output["results"][0]["document"] for step in execution.steps] == [text] * 5
+    assert flow._service.engine.recent._size <= room
+
+
+async def test_a_caller_that_changes_a_reply_changes_no_later_one(flow):
+    generate = {"id": "a", "capability": "llm.generate", "input": {"prompt": "hi"}}
+    first = await flow.run((await flow.save({"name": "n", "steps": [generate]})).id)
+    before = first.model_dump()
+
+    first.steps[0].usage.input_tokens += 1
+    first.steps[0].output["text"] = "changed"
+    first.steps[0].depends_on.append("changed")
+
+    assert (await flow.execution(first.id)).model_dump() == before
+
+
+async def test_each_of_a_long_queue_is_admitted_once_and_in_order(flow, monkeypatch):
+    workflow, tries, advance = await flow.save(relay(2)), Counter(), engine.advance
+
+    def counted(plan, state, event, now):
+        tries[type(event).__name__] += 1
+        return advance(plan, state, event, now)
+
+    monkeypatch.setattr(engine, "advance", counted)
+    executions = await asyncio.gather(*(flow.run(workflow.id, {"text": "hello"}) for _ in range(300)))
+
+    assert {execution.status for execution in executions} == {"succeeded"}
+    assert tries == {"Admitted": 300, "StepEnded": 600}
+    starts = [execution.started_at for execution in sorted(executions, key=lambda each: each.id)]
+    assert starts == sorted(starts)
