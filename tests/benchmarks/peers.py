@@ -21,16 +21,23 @@ PEERS = [
     ("dbos", "async"),
     ("dbos", "threads"),
 ]
+EVERYONE = [("vouchflow", "plain"), *PEERS, ("floor", "")]
 
 
 @contextmanager
-def engine(name, variant):
+def engine(name, variant, kilobytes=1):
     """Gives `seconds(graph, runs, at_once)`."""
     python = PEERS_PYTHON if (name, variant) in PEERS else sys.executable
     with tempfile.TemporaryDirectory(dir=ROOT / ".tools") as folder:
         command = [python, "-m", f"tests.benchmarks.engines.with_{name}", folder, variant]
+        sizing = {"KILOBYTES": str(kilobytes)}
         with subprocess.Popen(
-            command, cwd=ROOT, env={}, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+            command,
+            cwd=ROOT,
+            env=sizing,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
         ) as process:
 
             def seconds(graph, runs=1, at_once=1):
@@ -99,13 +106,18 @@ def main():
     print("| Measure | Vouchflow | LangGraph | DBOS | One commit a step | Against the faster peer |")
     print("|---" * 6 + "|")
     with ExitStack() as stack:
-        engines = {
-            key: stack.enter_context(engine(*key)) for key in [("vouchflow", "plain"), *PEERS, ("floor", "")]
-        }
-        report("50 steps in a chain", timed(engines, "chain", 31), ms)
-        report("A 1, 48, 1 fan", timed(engines, "fan", 31), ms)
-        diamonds = timed(engines, "diamond", 5, runs=320, at_once=32)
+        engines = {key: stack.enter_context(engine(*key)) for key in EVERYONE}
+        for measure, graph in [("50 steps in a chain", "chain"), ("A 1, 48, 1 fan", "fan")]:
+            report(measure, timed(engines, graph, 11, runs=10), ms)
+            # Each engine has been idle while the others ran, which a lone run feels in full.
+            report("The same, alone after a pause", timed(engines, graph, 21), ms)
+        diamonds = timed(engines, "diamond", 7, runs=320, at_once=32)
         report("Five-step diamonds, 32 at once", diamonds, lambda seconds: f"{1 / seconds:.0f} a second")
+
+    for kilobytes in (10, 50, 500):
+        with ExitStack() as stack:
+            engines = {key: stack.enter_context(engine(*key, kilobytes)) for key in EVERYONE}
+            report(f"The chain, handing on {kilobytes} KB", timed(engines, "chain", 5, runs=2), ms)
 
     with ExitStack() as stack:
         concurrent = [

@@ -1,9 +1,10 @@
-"""The workloads, as graphs that every engine builds in its own way. Each step hands on 1 KB."""
+"""The workloads, as graphs that every engine builds in its own way. Each step hands on `TEXT`."""
 
+import os
 import random
 from typing import NamedTuple
 
-KILOBYTE = "x" * 1024
+TEXT = "x" * 1024 * int(os.environ.get("KILOBYTES", "1"))
 
 
 class Node(NamedTuple):

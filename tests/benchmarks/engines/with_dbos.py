@@ -7,7 +7,7 @@ import time
 import sqlalchemy
 from dbos import DBOS
 
-from tests.benchmarks.engines.graphs import GRAPHS, KILOBYTE
+from tests.benchmarks.engines.graphs import GRAPHS, TEXT
 from tests.benchmarks.engines.worker import (
     BE_DURABLE,
     DURABILITY,
@@ -37,7 +37,7 @@ def blocking_step(text, ms):
 def one_after_another(name):
     """With steps that take no time, running them in turn is quicker than running them at once."""
     for node in GRAPHS[name].values():
-        blocking_step(KILOBYTE, node.ms)
+        blocking_step(TEXT, node.ms)
 
 
 @DBOS.step()

@@ -4,7 +4,7 @@ import sqlite3
 import sys
 import threading
 
-from tests.benchmarks.engines.graphs import GRAPHS, KILOBYTE
+from tests.benchmarks.engines.graphs import GRAPHS, TEXT
 from tests.benchmarks.engines.worker import BE_DURABLE, obey_in_threads
 
 if __name__ == "__main__":
@@ -15,6 +15,6 @@ if __name__ == "__main__":
     def run(name):
         with one_writer:
             for _ in GRAPHS[name]:
-                connection.execute("INSERT INTO steps VALUES (?)", (KILOBYTE,))
+                connection.execute("INSERT INTO steps VALUES (?)", (TEXT,))
 
     obey_in_threads(run)

@@ -1,6 +1,6 @@
 """LangGraph on SQLite (WAL, FULL), storing each step before the next starts.
 
-The state holds only the latest kilobyte, which keeps its checkpoints as small as they can be.
+The state holds only the latest text, which keeps its checkpoints as small as they can be.
 """
 
 import asyncio
@@ -14,7 +14,7 @@ from typing import Annotated, TypedDict
 from langgraph.func import entrypoint, task
 from langgraph.graph import START, StateGraph
 
-from tests.benchmarks.engines.graphs import GRAPHS, KILOBYTE
+from tests.benchmarks.engines.graphs import GRAPHS, TEXT
 from tests.benchmarks.engines.worker import (
     BE_DURABLE,
     DURABILITY,
@@ -77,7 +77,7 @@ def _starter(saver, make_step, method):
         return builder.compile(checkpointer=saver)
 
     def start(name):
-        return getattr(compiled(name), method)({"text": KILOBYTE}, _new_thread(), durability="sync")
+        return getattr(compiled(name), method)({"text": TEXT}, _new_thread(), durability="sync")
 
     return start
 

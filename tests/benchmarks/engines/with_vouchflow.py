@@ -3,7 +3,7 @@
 import asyncio
 import sys
 
-from tests.benchmarks.engines.graphs import GRAPHS, KILOBYTE
+from tests.benchmarks.engines.graphs import GRAPHS, TEXT
 from tests.benchmarks.engines.worker import obey
 from vouchflow import Vouchflow
 
@@ -11,7 +11,7 @@ _LATENCIES = range(50, 501, 50)
 
 
 def definition(name, graph):
-    """Reranking one document gives it back, so the kilobyte passes through every step's input and output."""
+    """Reranking one document gives it back, so the text passes through every step's input and output."""
     steps = [
         {
             "id": step_id,
@@ -20,7 +20,7 @@ def definition(name, graph):
             "input": {
                 "query": "{{input.topic}}",
                 "documents": [
-                    f"{{{{steps.{node.needs[0]}.output.results[0].document}}}}" if node.needs else KILOBYTE
+                    f"{{{{steps.{node.needs[0]}.output.results[0].document}}}}" if node.needs else TEXT
                 ],
             },
             **({"provider": f"slow-{node.ms}"} if node.ms else {}),
@@ -48,7 +48,7 @@ async def main(folder, variant):
                 saved[name] = await flow.save(definition(name, GRAPHS[name]))
             execution = await flow.run(saved[name].id, {"topic": "heat"})
             assert execution.status == "succeeded", execution.error
-            assert execution.steps[-1].output["results"][0]["document"] == KILOBYTE
+            assert execution.steps[-1].output["results"][0]["document"] == TEXT
 
         await obey(run)
 

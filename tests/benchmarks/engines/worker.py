@@ -5,7 +5,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.benchmarks.engines.graphs import KILOBYTE
+from tests.benchmarks.engines.graphs import TEXT
 
 BE_DURABLE = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
 DURABILITY = "SELECT * FROM pragma_journal_mode, pragma_synchronous"
@@ -17,10 +17,10 @@ async def each_step_when_ready(graph, step):
 
     async def run(node):
         texts = [await tasks[need] for need in node.needs]
-        return await step(texts[0] if texts else KILOBYTE, node.ms)
+        return await step(texts[0] if texts else TEXT, node.ms)
 
     tasks = {name: asyncio.create_task(run(node)) for name, node in graph.items()}
-    assert set(await asyncio.gather(*tasks.values())) == {KILOBYTE}
+    assert set(await asyncio.gather(*tasks.values())) == {TEXT}
 
 
 def _orders():
