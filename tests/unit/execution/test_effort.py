@@ -1,12 +1,13 @@
 """How much an execution asks of the store. Counts, unlike times, are the same on every machine."""
 
 import asyncio
+import random
 from collections import Counter
 
 import pytest
 
 from vouchflow import Vouchflow
-from vouchflow.execution import engine, recent
+from vouchflow.execution import engine, recent, watchers
 from vouchflow.local import database, deployment
 
 
@@ -29,6 +30,11 @@ def relay(length):
     return {"name": "relay", "steps": steps}
 
 
+def assert_started_in_order(executions):
+    starts = [execution.started_at for execution in sorted(executions, key=lambda each: each.id)]
+    assert starts == sorted(starts)
+
+
 @pytest.fixture
 def statements(monkeypatch):
     """The SQL that was run, by its first two words."""
@@ -46,7 +52,8 @@ def statements(monkeypatch):
 @pytest.fixture
 async def flow(tmp_path, statements, monkeypatch):
     monkeypatch.setattr(deployment, "_CATCH_UP_SECONDS", 600)
-    settings = {"MAX_CONCURRENT_EXECUTIONS": "8"}
+    monkeypatch.setattr(watchers, "_FIRST_PAUSE_SECONDS", 600)
+    settings = {"MAX_CONCURRENT_EXECUTIONS": "2"}
     async with Vouchflow.local(tmp_path, mock=True, environment=settings, recover="none") as flow:
         yield flow
 
@@ -55,12 +62,9 @@ async def test_a_step_costs_one_commit_and_reads_nothing_back(flow, statements):
     workflow = await flow.save(relay(50))
     statements.clear()
 
-    execution_id = await flow.start(workflow.id, {"text": "hello"})
-    while statements["COMMIT"] < 51:
-        await asyncio.sleep(0)
+    assert (await flow.run(workflow.id, {"text": "hello"})).status == "succeeded"
 
     assert statements["SELECT body,"] + statements["SELECT sort,"] < 10
-    assert (await flow.execution(execution_id)).status == "succeeded"
     assert statements["COMMIT"] == 51
 
 
@@ -101,5 +105,20 @@ async def test_each_of_a_long_queue_is_admitted_once_and_in_order(flow, monkeypa
 
     assert {execution.status for execution in executions} == {"succeeded"}
     assert tries == {"Admitted": 300, "StepEnded": 600}
-    starts = [execution.started_at for execution in sorted(executions, key=lambda each: each.id)]
-    assert starts == sorted(starts)
+    assert_started_in_order(executions)
+
+
+async def test_the_queue_keeps_its_order_while_approved_executions_take_slots(flow):
+    asking = {"id": "ask", "capability": "human.approve", "dependsOn": ["s0"], "input": {"message": "Go?"}}
+    first, last = relay(2)["steps"]
+    workflow = await flow.save({"name": "n", "steps": [first, asking, last | {"dependsOn": ["ask"]}]})
+    dice = random.Random(0)
+
+    async def approved():
+        execution = await flow.run(workflow.id, {"text": "hello"})
+        for _ in range(dice.randint(0, 8)):
+            await asyncio.sleep(0)
+        await flow.decide(execution.id, "ask", approved=True)
+        return await flow.wait(execution.id)
+
+    assert_started_in_order(await asyncio.gather(*(approved() for _ in range(300))))

@@ -6,14 +6,15 @@ from collections.abc import Awaitable, Callable
 from vouchflow.base.errors import UnavailableError
 from vouchflow.execution.bookkeeping import read_load
 from vouchflow.storage.executions import LOAD_KEY, listing
-from vouchflow.storage.ports import Table
+from vouchflow.storage.store import Store
 
 
 class Admissions:
     """A process does one round at a time. If everyone who freed a slot went through the queue, they would collide."""
 
-    def __init__(self, table: Table, slots: int, admit_one: Callable[[str], Awaitable[object]]) -> None:
-        self._table = table
+    def __init__(self, store: Store, slots: int, admit_one: Callable[[str], Awaitable[object]]) -> None:
+        self._table = store.table
+        self._executions = store.executions
         self._slots = slots
         self._admit_one = admit_one
         self._turn = asyncio.Lock()
@@ -34,22 +35,19 @@ class Admissions:
             self._turn.release()
 
     async def _round(self) -> None:
-        after = None
-        while (room := await self._room()) and (
-            rows := await self._table.page(listing("queued"), after=after, limit=room)
-        ):
-            after = rows[-1].key.sort
-            # Together, so that they share a commit. Lambda freezes what is in flight, so all end before one raises.
-            outcomes = await asyncio.gather(
-                *(self._admit_one(row.key.sort) for row in rows), return_exceptions=True
-            )
-            failures = [outcome for outcome in outcomes if isinstance(outcome, BaseException)]
-            for failure in failures:
-                # A damaged execution would hold up the queue for ever. The sweep logs it.
-                if not (isinstance(failure, UnavailableError) and failure.code == "store_corrupt"):
-                    raise failure
-            if all(outcomes) and not failures:
-                return
+        """One at a time, or a later one could win the race for a slot."""
+        room, after = await self._room(), None
+        while room and (rows := await self._table.page(listing("queued"), after=after, limit=1)):
+            after = execution_id = rows[0].key.sort
+            try:
+                if await self._admit_one(execution_id):
+                    room -= 1
+                elif (state := await self._executions.state(execution_id)) and state.status == "queued":
+                    return  # The slots are taken after all, and whoever frees one starts another round.
+            except UnavailableError as error:
+                # A damaged one would hold up the queue for ever. The sweep logs it.
+                if error.code != "store_corrupt":
+                    raise
 
     async def _room(self) -> int:
         load = read_load(await self._table.get(LOAD_KEY))

@@ -92,6 +92,7 @@ class SharedBudget:
             await outlast_outage(lambda: retry_on_conflict(attempt), time.time() + _SETTLING_SECONDS)
 
     async def _read(self) -> tuple[Row | None, Ledger]:
+        # Locally only the execution's own process writes its ledger, so `peek` misses no write.
         row = await self._table.peek(self._key)
         return row, Ledger.decode(row) if row else Ledger()
 

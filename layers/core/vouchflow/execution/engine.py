@@ -61,7 +61,7 @@ class Engine:
         self._table = store.table
         self._dispatcher = dispatcher
         self._slots = slots
-        self._admissions = Admissions(store.table, slots, partial(self.apply, event=events.Admitted()))
+        self._admissions = Admissions(store, slots, partial(self.apply, event=events.Admitted()))
         self.plans = Plans(store)
         self.recent = Recent(store.table)
         self.scopes = Scopes(store.bodies, self.recent)
