@@ -54,6 +54,9 @@ class Ledger:
         ({}, {}, None),
         ({}, {"cost_usd": 0.5}, 0.5),
         ({"price": Price()}, {}, 0),
+        ({"price": CENT}, {"cost_usd": float("nan")}, 0.01),
+        ({"price": CENT}, {"cost_usd": -1}, 0.01),
+        ({}, {"cost_usd": float("inf")}, None),
     ],
 )
 async def test_cost(manage, script, context, declared, report, cost):
@@ -168,3 +171,11 @@ async def test_a_budget_refuses_an_unpriced_model_and_skips_an_unpriced_fallback
     with pytest.raises(ProviderError):
         await manager.call("web.search", {"query": "oak"}, context)
     assert unpriced.requests == []
+
+
+async def test_usage_counts_as_it_was_when_it_was_reported(manage, script, context):
+    usage = Usage(input_tokens=10)
+    await manage(script("a", "llm.generate", using(usage))).call("llm.generate", HI, context)
+    usage.input_tokens += 10
+
+    assert context.calls[0].usage.input_tokens == 10

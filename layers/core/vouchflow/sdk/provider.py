@@ -1,6 +1,7 @@
 """A provider instance, what it is created from, and what it is handed with each request."""
 
 import logging
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -99,7 +100,11 @@ class Call:
         """
         if usage and max(vars(usage).values()) > _MOST_TOKENS:
             raise ProviderError("malformed_response", "The answer reports an impossible number of tokens.")
-        self.charges.append(Charge(usage, model and model[:_LONGEST_MODEL_NAME], cost_usd))
+        if cost_usd is not None and not 0 <= cost_usd < math.inf:
+            cost_usd = None
+        self.charges.append(
+            Charge(usage and usage.model_copy(), model and model[:_LONGEST_MODEL_NAME], cost_usd)
+        )
 
     def progress(self, message: str) -> None:
         """Tell the log how a long request is going."""
