@@ -17,7 +17,9 @@ PEERS_PYTHON = ROOT / ".tools/peers/bin/python"
 PEERS = [
     ("langgraph", "async"),
     ("langgraph", "threads"),
+    ("langgraph", "one-thread"),
     ("langgraph", "tasks"),
+    ("langgraph", "blocking-tasks"),
     ("dbos", "async"),
     ("dbos", "threads"),
 ]

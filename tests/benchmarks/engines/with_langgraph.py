@@ -66,18 +66,18 @@ def _build_skewed(make_step):
     return builder.add_node("join", make_step(0)).add_edge(list(branches), "join")
 
 
-def _new_thread():
-    return {"configurable": {"thread_id": uuid.uuid4().hex}, "recursion_limit": 100}
+def _new_thread(**more):
+    return {"configurable": {"thread_id": uuid.uuid4().hex}, "recursion_limit": 100, **more}
 
 
-def _starter(saver, make_step, method):
+def _starter(saver, make_step, method, **config):
     @cache
     def compiled(name):
         builder = _build_skewed(make_step) if name == "skewed" else _build(GRAPHS[name], make_step)
         return builder.compile(checkpointer=saver)
 
     def start(name):
-        return getattr(compiled(name), method)({"text": TEXT}, _new_thread(), durability="sync")
+        return getattr(compiled(name), method)({"text": TEXT}, _new_thread(**config), durability="sync")
 
     return start
 
@@ -98,6 +98,21 @@ def _as_tasks(saver):
     return lambda name: each_when_ready.ainvoke(name, _new_thread(), durability="sync")
 
 
+def _as_blocking_tasks(saver):
+    """With steps that take no time, running them in turn is quicker than running them at once."""
+
+    @task
+    def step(text):
+        return text
+
+    @entrypoint(checkpointer=saver)
+    def one_after_another(name):
+        for _ in GRAPHS[name]:
+            step(TEXT).result()
+
+    return lambda name: one_after_another.invoke(name, _new_thread(max_concurrency=2), durability="sync")
+
+
 async def _run_async(path, variant):
     from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 
@@ -107,18 +122,23 @@ async def _run_async(path, variant):
         assert [tuple(row) for row in await saver.conn.execute_fetchall(DURABILITY)] == [FULLY_DURABLE]
 
 
-def _run_blocking(path):
+def _run_blocking(path, variant):
     from langgraph.checkpoint.sqlite import SqliteSaver
 
     connection = sqlite3.connect(path, check_same_thread=False)
     connection.executescript(BE_DURABLE)
-    obey_in_threads(_starter(SqliteSaver(connection), _blocking_step, "invoke"))
+    saver = SqliteSaver(connection)
+    if variant == "blocking-tasks":
+        obey_in_threads(_as_blocking_tasks(saver))
+    else:
+        most_threads = 1 if variant == "one-thread" else None
+        obey_in_threads(_starter(saver, _blocking_step, "invoke", max_concurrency=most_threads))
     assert connection.execute(DURABILITY).fetchone() == FULLY_DURABLE
 
 
 if __name__ == "__main__":
     folder, variant = sys.argv[1:]
-    if variant == "threads":
-        _run_blocking(f"{folder}/store.sqlite")
-    else:
+    if variant in ("async", "tasks"):
         asyncio.run(_run_async(f"{folder}/store.sqlite", variant))
+    else:
+        _run_blocking(f"{folder}/store.sqlite", variant)

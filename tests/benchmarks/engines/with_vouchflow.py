@@ -4,7 +4,7 @@ import asyncio
 import sys
 
 from tests.benchmarks.engines.graphs import GRAPHS, TEXT
-from tests.benchmarks.engines.worker import obey
+from tests.benchmarks.engines.worker import DURABILITY, FULLY_DURABLE, obey
 from vouchflow import Vouchflow
 
 _LATENCIES = range(50, 501, 50)
@@ -51,6 +51,7 @@ async def main(folder, variant):
             assert execution.steps[-1].output["results"][0]["document"] == TEXT
 
         await obey(run)
+        assert flow._service.store.table._connection.execute(DURABILITY).fetchone() == FULLY_DURABLE
 
 
 if __name__ == "__main__":
