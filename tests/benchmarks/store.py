@@ -143,7 +143,7 @@ async def delete_a_workflow(service, home, executions):
     before = stored(home)
     step = ask("a", "{{input.text}}", cacheSeconds=3600, verification=must_contain("MOCK"))
     doomed = await service.workflows.create(ADMIN, flow(step))
-    yearly = ScheduleRequest(cron="0 0 29 2 *", input={"text": "note " * 5000})
+    yearly = ScheduleRequest(cron="0 0 29 2 *", input={"text": "note " * 14_000})
     await service.schedules.create(ADMIN, doomed.id, yearly)
     await run_many(service, ADMIN, doomed, executions, is_varied=True)
     added = [now - earlier for now, earlier in zip(stored(home), before, strict=True)]

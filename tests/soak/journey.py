@@ -23,7 +23,7 @@ SETTINGS = {"MAX_CONCURRENT_EXECUTIONS": "1", "WEBHOOK_TRUSTED_ORIGINS": RECEIVE
 
 _PATIENCE_SECONDS = 200
 _TICK = datetime(2027, 1, 1, tzinfo=UTC)
-_LONG = "and so on " * 2000
+_LONG = "and so on " * 7000
 
 
 def _when(**bound):

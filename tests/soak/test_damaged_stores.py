@@ -25,7 +25,7 @@ from vouchflow.storage.format import FORMAT
 pytestmark = bounded
 
 PAGE_BYTES = 4096
-LONG = "and so on " * 2000
+LONG = "and so on " * 7000
 WORKFLOW = flow(ask("one"), ask("two", f"two {text_of('one')}", after=["one"]))
 COMMANDS = [("run", "workflow.json", "--mock"), ("serve", "--port", "0", "--no-open"), ("migrate",)]
 

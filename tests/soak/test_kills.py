@@ -31,7 +31,7 @@ WORKFLOW = flow(
     budgetUsd=1,
 )
 # The notes are too long for a row, so each execution writes files too.
-INPUT = {"items": ["oak", "elm", "ash", "yew"], "notes": "and so on " * 2000}
+INPUT = {"items": ["oak", "elm", "ash", "yew"], "notes": "and so on " * 7000}
 CALLS = 8
 
 

@@ -51,7 +51,7 @@ DEFINITION = {
             "input": {"prompt": "Cite {{item.url}}", "attachments": [{"file": "{{input.paper}}"}]},
             "verification": {"criteria": [{"type": "urls_in_step", "path": "text", "sourceStep": "find"}]},
         },
-        {"id": "large", "capability": "text.rerank", "input": {"query": "q", "documents": ["tin " * 4200]}},
+        {"id": "large", "capability": "text.rerank", "input": {"query": "q", "documents": ["tin " * 17_000]}},
         {
             "id": "mended",
             "capability": "llm.generate",
