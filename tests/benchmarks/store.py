@@ -84,7 +84,7 @@ def reads(service, rare, cursor):
     def listing(caller=ADMIN, cursor=None, **filters):
         async def read():
             page = await service.executions.list(caller, PageRequest(cursor=cursor), **filters)
-            assert len(page.items) == PageRequest.limit
+            assert len(page.items) == PageRequest().limit
 
         return read
 

@@ -16,6 +16,8 @@ from vouchflow.storage.ports import Row, Table
 from vouchflow.storage.state import UNFINISHED, ExecutionState
 
 _MOST_BYTES = 2 * MIB
+# As objects, small records take several times their stored size.
+_MOST_EXECUTIONS = 64
 
 
 class _Known(Struct, gc=False):
@@ -75,5 +77,5 @@ class Recent:
     def _grow(self, known: _Known, size: int) -> None:
         known.size += size
         self._size += size
-        while self._size > _MOST_BYTES:
+        while self._size > _MOST_BYTES or len(self._known) > _MOST_EXECUTIONS:
             self._size -= self._known.popitem(last=False)[1].size
