@@ -28,7 +28,7 @@ test-model: $(READY) ## Run against real models in llama.cpp (needs micromamba a
 	PYTHON=$(PYTHON) scripts/model-setup
 	$(BIN)/pytest -m model
 
-bench: aws-tools .tools/peers/.ready ## Run the benchmarks, LangGraph and DBOS among them (about 25 minutes)
+bench: aws-tools .tools/peers/.ready ## Run the benchmarks, LangGraph and DBOS among them (about 20 minutes)
 	for name in peers cold_start stack memory store batch verification wide 'wide --aws'; do \
 		echo; echo "## $$name"; $(BIN)/python -m tests.benchmarks.$$name || exit; \
 	done
