@@ -104,8 +104,9 @@ def test_the_limit_on_an_output_counts_bytes(user, provider):
     assert "4 MiB" in failure["message"]
 
 
-def test_an_input_that_renders_too_large_is_never_sent(user, provider):
-    execution = user.run(flow(ask("a", "{{input.text}}" * 5)), {"text": "x" * 900_000})
+@pytest.mark.parametrize(("character", "size"), [("x", 1), ("汉", 3), ("\n", 2)])
+def test_an_input_that_renders_too_large_is_never_sent(user, provider, character, size):
+    execution = user.run(flow(ask("a", "{{input.text}}" * 5)), {"text": character * (900_000 // size)})
 
     assert "4 MiB" in execution.step("a")["error"]["message"]
     assert provider.calls() == []

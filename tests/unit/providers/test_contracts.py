@@ -56,8 +56,6 @@ async def test_too_many_options_are_refused(ask):
 
 async def test_sizes_count_bytes(ask):
     large = "京" * (limits.CALL_BYTES // 3 + 1)
-    with pytest.raises(LimitError, match="input"):
-        await ask("llm.generate", {"prompt": large}, {"text": ""})
     with pytest.raises(LimitError, match="output"):
         await ask("llm.generate", {"prompt": "Hi"}, {"text": large})
 

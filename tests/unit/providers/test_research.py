@@ -2,7 +2,8 @@ import asyncio
 
 import pytest
 
-from vouchflow.base.errors import ForbiddenError, VouchflowError
+from vouchflow.base import limits
+from vouchflow.base.errors import ForbiddenError, LimitError, VouchflowError
 from vouchflow.execution.budget import SharedBudget
 from vouchflow.providers.calls import Repair
 from vouchflow.sdk import Price, ProviderError, ToolRequest, ToolTurn
@@ -91,6 +92,12 @@ async def test_a_provider_that_never_stops_is_stopped(lab):
 async def test_a_turn_that_is_not_json_runs_no_tool(lab):
     with pytest.raises(ProviderError, match="not JSON data"):
         await lab(turn(("web_search", {"query": "\ud83d"})))
+    assert lab.search.requests == []
+
+
+async def test_a_turn_over_the_size_limit_runs_no_tool(lab):
+    with pytest.raises(LimitError, match="4 MiB"):
+        await lab(turn(("web_search", {"query": "京" * (limits.CALL_BYTES // 3 + 1)})))
     assert lab.search.requests == []
 
 

@@ -36,9 +36,7 @@ def encode_within(value: Json, what: str, most_bytes: int) -> bytes:
     """Encode what templates made. They can nest a value deeper at each step, until it cannot be read back."""
     data = encode(value)
     limits.check_size(what, len(data), most_bytes)
-    if data.count(b"[") + data.count(b"{") > limits.RENDERED_DEPTH and _is_deeper(
-        value, limits.RENDERED_DEPTH
-    ):
+    if _is_deeper(value, limits.RENDERED_DEPTH):
         raise _too_deep(what, limits.RENDERED_DEPTH)
     return data
 

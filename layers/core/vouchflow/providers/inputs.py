@@ -4,7 +4,6 @@ import asyncio
 
 from pydantic import ValidationError
 
-from vouchflow.base import jsondata, limits
 from vouchflow.base.jsondata import JsonObject
 from vouchflow.base.model import Model
 from vouchflow.providers.attachments import read_attachments
@@ -33,7 +32,6 @@ def describe_faults(error: ValidationError) -> str:
 
 async def read_input(capability: Capability, data: JsonObject) -> Model:
     """Check it against the contract, and its own schema too, before anything is paid for."""
-    limits.check_size("The call's input", len(jsondata.encode(data)), limits.CALL_BYTES)
     try:
         given = capability.input.model_validate(data, by_name=False)
     except ValidationError as error:

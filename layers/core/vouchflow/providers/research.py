@@ -55,10 +55,9 @@ class Research:
                 return read_answer(ExtractOutput, answer).model_copy(update={"tool_calls": _report(rounds)})
             if not left:
                 raise ProviderError("malformed_response", "The model asked for a tool when it had to answer.")
-            rounds = [
-                *rounds,
-                Round(state=as_json(answer)["state"], results=await self._run_round(answer.calls)),
-            ]
+            # This checks the whole turn, so no tool is given more than a call may take.
+            state = as_json(answer)["state"]
+            rounds = [*rounds, Round(state=state, results=await self._run_round(answer.calls))]
 
     async def _run_round(self, calls: list[ToolRequest]) -> list[ToolResult]:
         try:
