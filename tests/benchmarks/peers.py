@@ -116,7 +116,7 @@ def main():
         diamonds = timed(engines, "diamond", 7, runs=320, at_once=32)
         report("Five-step diamonds, 32 at once", diamonds, lambda seconds: f"{1 / seconds:.0f} a second")
 
-    for kilobytes in (10, 50, 500):
+    for kilobytes in (10, 50, 100, 500):
         with ExitStack() as stack:
             engines = {key: stack.enter_context(engine(*key, kilobytes)) for key in EVERYONE}
             report(f"The chain, handing on {kilobytes} KB", timed(engines, "chain", 5, runs=2), ms)

@@ -7,8 +7,10 @@ from collections import Counter
 import pytest
 
 from vouchflow import Vouchflow
+from vouchflow.base.bounded import Bounded
 from vouchflow.execution import engine, recent, watchers
 from vouchflow.local import database, deployment
+from vouchflow.local.blobs import FileBlobs
 
 
 def relay(length):
@@ -69,8 +71,8 @@ async def test_a_step_costs_one_commit_and_reads_nothing_back(flow, statements):
 
 
 @pytest.mark.parametrize("room", [0, 5000, recent._MOST_BYTES])
-async def test_what_is_no_longer_remembered_is_read_from_the_store(flow, monkeypatch, room):
-    monkeypatch.setattr(recent, "_MOST_BYTES", room)
+async def test_what_is_no_longer_remembered_is_read_from_the_store(flow, room):
+    known = flow._service.engine.recent._known = Bounded(recent._MOST_EXECUTIONS, room)
     workflow = await flow.save(relay(5))
     texts = [f"text {n} " * 20 for n in range(6)]
 
@@ -78,7 +80,23 @@ async def test_what_is_no_longer_remembered_is_read_from_the_store(flow, monkeyp
 
     for text, execution in zip(texts, executions, strict=True):
         assert [step.output["results"][0]["document"] for step in execution.steps] == [text] * 5
-    assert flow._service.engine.recent._size <= room
+    assert sum(each.size for each in known.values()) <= room
+
+
+@pytest.mark.parametrize(("kilobytes", "is_reread"), [(100, False), (900, True)])
+async def test_large_values_are_read_back_only_once_they_are_crowded_out(
+    flow, monkeypatch, kilobytes, is_reread
+):
+    fetched, get = [], FileBlobs.get
+    monkeypatch.setattr(FileBlobs, "get", lambda blobs, key: fetched.append(key) or get(blobs, key))
+    texts = [str(n) * 1024 * kilobytes for n in range(6)]
+    workflow = await flow.save(relay(3))
+
+    executions = await asyncio.gather(*(flow.run(workflow.id, {"text": text}) for text in texts))
+
+    for text, execution in zip(texts, executions, strict=True):
+        assert [step.output["results"][0]["document"] for step in execution.steps] == [text] * 3
+    assert bool(fetched) == is_reread
 
 
 async def test_a_caller_that_changes_a_reply_changes_no_later_one(flow):

@@ -1,8 +1,8 @@
 """Compiled plans. A workflow's version never changes, so its plan is compiled once for each process."""
 
 import asyncio
-from collections import OrderedDict
 
+from vouchflow.base.bounded import Bounded
 from vouchflow.base.errors import NotFoundError
 from vouchflow.base.limits import KIB, MIB
 from vouchflow.storage.store import Store
@@ -16,13 +16,13 @@ _MOST_DEFINITION_BYTES = 8 * MIB
 class Plans:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._recent: OrderedDict[tuple[str, int], tuple[Plan, int]] = OrderedDict()
+        self._recent: Bounded[tuple[str, int], Plan] = Bounded(_MOST_PLANS, _MOST_DEFINITION_BYTES)
 
     async def get(self, workflow_id: str, version: int) -> Plan:
         key = workflow_id, version
         if key in self._recent:
             self._recent.move_to_end(key)
-            return self._recent[key][0]
+            return self._recent[key]
         stored = await self._store.workflows.version(workflow_id, version)
         if stored is None:
             raise NotFoundError(f"The workflow has no version {version}.")
@@ -30,10 +30,5 @@ class Plans:
         # A very large one takes long enough to hold up every other execution.
         is_quick = stored.definition.size <= _QUICK_BYTES
         plan = Plan(definition) if is_quick else await asyncio.to_thread(Plan, definition)
-        self._recent[key] = plan, stored.definition.size
-        while len(self._recent) > _MOST_PLANS or self._bytes_held() > _MOST_DEFINITION_BYTES:
-            self._recent.popitem(last=False)
+        self._recent.keep(key, plan, stored.definition.size)
         return plan
-
-    def _bytes_held(self) -> int:
-        return sum(size for _, size in self._recent.values())

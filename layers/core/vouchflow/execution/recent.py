@@ -4,11 +4,11 @@ Nothing here can be out of date: a request and an ended step's result never chan
 recognised by its bytes.
 """
 
-from collections import OrderedDict
 from collections.abc import Iterable
 
 from msgspec import Struct
 
+from vouchflow.base.bounded import Bounded
 from vouchflow.base.limits import MIB
 from vouchflow.execution.results import Result, result_key
 from vouchflow.storage.executions import Request, request_key
@@ -33,12 +33,11 @@ class Recent:
 
     def __init__(self, table: Table) -> None:
         self._table = table
-        self._known: OrderedDict[str, _Known] = OrderedDict()
-        self._size = 0
+        self._known: Bounded[str, _Known] = Bounded(_MOST_EXECUTIONS, _MOST_BYTES)
 
     def note_start(self, state: ExecutionState, state_body: bytes, request: Request, size: int) -> None:
-        known = self._known[state.id] = _Known(request, {}, 0, state, state_body)
-        self._grow(known, size + len(state_body))
+        known = _Known(request, {}, size + len(state_body), state, state_body)
+        self._known.keep(state.id, known, known.size)
 
     def note_state(self, state: ExecutionState, body: bytes) -> None:
         if known := self._known.get(state.id):
@@ -49,7 +48,8 @@ class Recent:
         known = self._known.get(execution_id)
         if known and result.element is None and result.status not in UNFINISHED:
             known.results[result.step_id] = result
-            self._grow(known, size)
+            known.size += size
+            self._known.keep(execution_id, known, known.size)
 
     def state_in(self, execution_id: str, row: Row) -> ExecutionState:
         known = self._known.get(execution_id)
@@ -73,9 +73,3 @@ class Recent:
                 request = Request.decode(request_row)
             results |= {result.step_id: result for result in map(Result.decode, rows.values())}
         return request, results
-
-    def _grow(self, known: _Known, size: int) -> None:
-        known.size += size
-        self._size += size
-        while self._size > _MOST_BYTES or len(self._known) > _MOST_EXECUTIONS:
-            self._size -= self._known.popitem(last=False)[1].size

@@ -6,11 +6,15 @@ from collections.abc import Sequence
 
 from msgspec import Raw
 
-from vouchflow.base import jsondata
+from vouchflow.base import jsondata, limits
+from vouchflow.base.bounded import Bounded
 from vouchflow.base.errors import UnavailableError
 from vouchflow.base.jsondata import Json
 from vouchflow.storage.ports import Blobs
 from vouchflow.storage.records import Record
+
+_MOST_RECENT_BLOBS = 128
+_MOST_RECENT_BYTES = 2 * limits.CALL_BYTES
 
 
 class Body(Record):
@@ -25,6 +29,8 @@ class Bodies:
     def __init__(self, blobs: Blobs, inline_bytes: int) -> None:
         self._blobs = blobs
         self._inline_bytes = inline_bytes
+        self._recent: Bounded[str, bytes] = Bounded(_MOST_RECENT_BLOBS, _MOST_RECENT_BYTES)
+        """The next step reads what the last one stored. A key ends in its content's hash, so none goes stale."""
 
     async def store(self, folder: str, data: bytes) -> Body:
         """Keep encoded JSON. A large value goes under `folder`, which is deleted with its owner."""
@@ -47,6 +53,8 @@ class Bodies:
                 large[key] = data
         if large:
             await asyncio.gather(*(self._blobs.put(key, data) for key, data in large.items()))
+            for key, data in large.items():
+                self._recent.keep(key, data, len(data))
         return bodies
 
     async def load(self, body: Body | None) -> Json:
@@ -54,12 +62,13 @@ class Bodies:
             return None
         if body.blob is None:
             return jsondata.decode(body.inline)
-        data = await self._blobs.get(body.blob)
-        if data is None or not body.blob.endswith(hashlib.sha256(data).hexdigest()):
-            raise UnavailableError(
-                f"The stored value {body.blob} is missing or damaged.", code="store_corrupt"
-            )
-        return jsondata.decode(data)
+        return jsondata.decode(self._recent.get(body.blob) or await self._fetch(body.blob))
+
+    async def _fetch(self, key: str) -> bytes:
+        data = await self._blobs.get(key)
+        if data is None or not key.endswith(hashlib.sha256(data).hexdigest()):
+            raise UnavailableError(f"The stored value {key} is missing or damaged.", code="store_corrupt")
+        return data
 
     async def load_all(self, bodies: Sequence[Body | None]) -> list[Json]:
         """Those in blobs are fetched at once."""
