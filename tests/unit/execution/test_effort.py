@@ -7,10 +7,10 @@ from collections import Counter
 import pytest
 
 from vouchflow import Vouchflow
-from vouchflow.base.bounded import Bounded
-from vouchflow.execution import engine, recent, watchers
+from vouchflow.execution import engine, watchers
 from vouchflow.local import database, deployment
 from vouchflow.local.blobs import FileBlobs
+from vouchflow.local.table import SqliteTable
 
 
 def relay(length):
@@ -70,17 +70,20 @@ async def test_a_step_costs_one_commit_and_reads_nothing_back(flow, statements):
     assert statements["COMMIT"] == 51
 
 
-@pytest.mark.parametrize("room", [0, 5000, recent._MOST_BYTES])
-async def test_what_is_no_longer_remembered_is_read_from_the_store(flow, room):
-    known = flow._service.engine.recent._known = Bounded(recent._MOST_EXECUTIONS, room)
-    workflow = await flow.save(relay(5))
-    texts = [f"text {n} " * 20 for n in range(6)]
+@pytest.mark.parametrize(("runs", "kilobytes", "is_reread"), [(2, 1, False), (2, 50, True), (70, 1, True)])
+async def test_only_what_is_no_longer_remembered_is_read_back(flow, monkeypatch, runs, kilobytes, is_reread):
+    read, get_many = [], SqliteTable.get_many
+    monkeypatch.setattr(
+        SqliteTable, "get_many", lambda table, keys: read.extend(keys) or get_many(table, keys)
+    )
+    workflow = await flow.save(relay(30))
+    texts = [f"{n:8}" * 128 * kilobytes for n in range(runs)]
 
     executions = await asyncio.gather(*(flow.run(workflow.id, {"text": text}) for text in texts))
 
     for text, execution in zip(texts, executions, strict=True):
-        assert [step.output["results"][0]["document"] for step in execution.steps] == [text] * 5
-    assert sum(each.size for each in known.values()) <= room
+        assert [step.output["results"][0]["document"] for step in execution.steps] == [text] * 30
+    assert any(key.sort == "request" for key in read) == is_reread
 
 
 @pytest.mark.parametrize(("kilobytes", "is_reread"), [(100, False), (900, True)])

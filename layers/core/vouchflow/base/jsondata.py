@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 from collections.abc import Callable
+from itertools import compress
 from typing import Any, TypeAlias
 
 import msgspec
@@ -17,6 +18,8 @@ JsonObject: TypeAlias = dict[str, Any]
 
 # DynamoDB and the other readers of our JSON manage doubles at most, and so do JSON Schema's bounds.
 _LARGEST_NUMBER = 1e308
+
+_CONTAINERS = frozenset({dict, list})
 
 
 def _spell_model(value: object) -> msgspec.Raw:
@@ -45,9 +48,11 @@ def _is_deeper(value: Json, depth: int) -> bool:
     if not isinstance(value, dict | list):
         return False
     members = value.values() if isinstance(value, dict) else value
-    # Most of a large value is flat lists, such as vectors, which this passes over without a Python loop.
-    is_flat = {dict, list}.isdisjoint(map(type, members))
-    return depth == 0 or (not is_flat and any(_is_deeper(member, depth - 1) for member in members))
+    # Most of a large value is numbers and strings, as in vectors, which this passes over without a Python loop.
+    if depth == 0 or _CONTAINERS.isdisjoint(map(type, members)):
+        return depth == 0
+    nested = compress(members, map(_CONTAINERS.__contains__, map(type, members)))
+    return any(_is_deeper(member, depth - 1) for member in nested)
 
 
 def digest(value: Json) -> str:
