@@ -21,6 +21,7 @@ from vouchflow.local.blobs import FileBlobs
 from vouchflow.local.dispatcher import TaskDispatcher
 from vouchflow.local.table import SqliteTable
 from vouchflow.local.timers import StoredTimers
+from vouchflow.storage import bodies
 from vouchflow.storage.ports import Blobs, Table
 
 PORTS = {Table: SqliteTable, Blobs: FileBlobs, Dispatcher: TaskDispatcher, Timers: StoredTimers}
@@ -54,6 +55,8 @@ class Simulation:
         monkeypatch.setattr(time, "time", clock(time.time, _EPOCH))
         monkeypatch.setattr(time, "monotonic", clock(time.monotonic, 1))
         _skip_syncs(monkeypatch)
+        # Blobs are read back, as they are by any process but their writer, so that those reads can fail too.
+        monkeypatch.setattr(bodies, "_MOST_RECENT_BYTES", 0)
         for port, implementation in PORTS.items():
             for name in methods_of(port):
                 tapped = self._tapped(port, name, getattr(implementation, name))
