@@ -5,12 +5,13 @@ import signal
 import socket
 import subprocess
 import tempfile
+import threading
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from unittest.mock import patch
 
 import boto3
+import pytest
 from botocore.config import Config
 
 from scripts.aws_tools import ROOT, tool
@@ -22,6 +23,8 @@ from vouchflow.aws.table import DynamoTable
 from vouchflow.base.ids import new_id
 
 REGION = "us-east-1"
+
+_AIMING = threading.Lock()
 
 
 def dummy_aws(endpoint):
@@ -39,9 +42,20 @@ def dummy_aws(endpoint):
     }
 
 
-def _only(environment):
-    """Hides the developer's own AWS profile from the clients made meanwhile."""
-    return patch.dict(os.environ, environment, clear=True)
+@contextmanager
+def _aiming_at(endpoint):
+    """For making clients, which read the environment that all threads share.
+
+    The developer's own AWS variables are never put back: a client made then would reach their account.
+    """
+    dummies = {name: value for name, value in dummy_aws(endpoint).items() if name.startswith("AWS_")}
+    with _AIMING, pytest.MonkeyPatch.context() as meanwhile:
+        os.environ.update(dummies)
+        for name in os.environ.keys() - dummies.keys():
+            if name.startswith("AWS_"):
+                del os.environ[name]
+        meanwhile.setenv("no_proxy", "*")
+        yield
 
 
 def _read_unless_gone(path):
@@ -55,7 +69,8 @@ class Emulator:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.folder = folder
-        self.environment = dummy_aws(f"http://127.0.0.1:{self.port}")
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.environment = dummy_aws(self.url)
         self.proxy = None
         """If asked for, the forwarder through which the functions call AWS."""
         self._clients = {}
@@ -63,7 +78,7 @@ class Emulator:
     def client(self, service):
         if service not in self._clients:
             config = Config(read_timeout=300, retries={"total_max_attempts": 1})
-            with _only(self.environment):
+            with _aiming_at(self.url):
                 self._clients[service] = boto3.Session().client(service, config=config)
         return self._clients[service]
 
@@ -89,7 +104,7 @@ class Emulator:
     @cached_property
     def product_clients(self):
         """Like a function's, so they go through the proxy if there is one."""
-        with _only(dummy_aws(self.proxy.url) if self.proxy else self.environment):
+        with _aiming_at(self.proxy.url if self.proxy else self.url):
             clients = Clients()
             for service in ("cloudformation", "dynamodb", "s3", "scheduler", "secretsmanager"):
                 clients.client(service)
