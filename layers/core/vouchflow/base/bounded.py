@@ -1,4 +1,4 @@
-"""The one way in which a process remembers things without growing."""
+"""A map for remembering things of very different sizes, within a limit on their total."""
 
 from collections import OrderedDict
 from typing import TypeVar
@@ -19,7 +19,11 @@ class Bounded(OrderedDict[_Key, _Value]):
 
     def keep(self, key: _Key, value: _Value, size: int) -> None:
         """An entry that is kept again takes its new size, and holds its place."""
-        self._bytes += size - self._sizes.get(key, 0)
-        self[key], self._sizes[key] = value, size
+        self[key] = value
+        self.grow(key, size - self._sizes.setdefault(key, 0))
+
+    def grow(self, key: _Key, by: int) -> None:
+        self._sizes[key] += by
+        self._bytes += by
         while self._bytes > self._most_bytes or len(self) > self._most_entries:
             self._bytes -= self._sizes.pop(self.popitem(last=False)[0])

@@ -47,10 +47,12 @@ def encode_within(value: Json, what: str, most_bytes: int) -> bytes:
 def _is_deeper(value: Json, depth: int) -> bool:
     if not isinstance(value, dict | list):
         return False
+    if depth == 0:
+        return True
     members = value.values() if isinstance(value, dict) else value
     # Most of a large value is numbers and strings, as in vectors, which this passes over without a Python loop.
-    if depth == 0 or _CONTAINERS.isdisjoint(map(type, members)):
-        return depth == 0
+    if _CONTAINERS.isdisjoint(map(type, members)):
+        return False
     nested = compress(members, map(_CONTAINERS.__contains__, map(type, members)))
     return any(_is_deeper(member, depth - 1) for member in nested)
 

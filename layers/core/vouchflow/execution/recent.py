@@ -23,7 +23,6 @@ _MOST_EXECUTIONS = 64
 class _Known(Struct, gc=False):
     request: Request
     results: dict[str, Result]
-    size: int
     state: ExecutionState
     state_body: bytes
 
@@ -36,8 +35,7 @@ class Recent:
         self._known: Bounded[str, _Known] = Bounded(_MOST_EXECUTIONS, _MOST_BYTES)
 
     def note_start(self, state: ExecutionState, state_body: bytes, request: Request, size: int) -> None:
-        known = _Known(request, {}, size + len(state_body), state, state_body)
-        self._known.keep(state.id, known, known.size)
+        self._known.keep(state.id, _Known(request, {}, state, state_body), size + len(state_body))
 
     def note_state(self, state: ExecutionState, body: bytes) -> None:
         if known := self._known.get(state.id):
@@ -48,8 +46,7 @@ class Recent:
         known = self._known.get(execution_id)
         if known and result.element is None and result.status not in UNFINISHED:
             known.results[result.step_id] = result
-            known.size += size
-            self._known.keep(execution_id, known, known.size)
+            self._known.grow(execution_id, size)
 
     def state_in(self, execution_id: str, row: Row) -> ExecutionState:
         known = self._known.get(execution_id)
